@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! The guest tests, as one program so that they share the machine's cores.
+
+mod vm;
