@@ -39,3 +39,5 @@ rust_target() {
 
 # Writes a folder to standard output as an initramfs.
 pack() { (cd "$1" && find . | cpio --quiet -o -H newc -R 0:0); }
+
+kernel_image() { if [ "$1" = arm ]; then echo zImage; else echo Image; fi; }
