@@ -2,12 +2,36 @@
 
 //! The `gharial` command.
 
-use clap::Parser;
+use std::process::ExitCode;
 
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+/// Count and record ARM performance events, through gharial.ko
 #[derive(Parser)]
-#[command(version, about)]
-struct Cli {}
+#[command(name = "gharial", version)]
+enum Command {
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
 
-fn main() {
-    Cli::parse();
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Completions { shell } => {
+            let mut out = std::io::stdout();
+            clap_complete::generate(shell, &mut Command::command(), "gharial", &mut out);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn main() -> ExitCode {
+    run(Command::parse()).unwrap_or_else(|error| {
+        eprintln!("gharial: {error:#}");
+        ExitCode::FAILURE
+    })
 }
