@@ -2,6 +2,8 @@
 
 //! The `gharial` command.
 
+mod symbols;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
