@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! Events over sets of CPUs, and their figures.
+
+use anyhow::Result;
+
+use super::{Metric, Reading, Tally, Value};
+use crate::events::Selection;
+
+/// How an event is divided into lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    Not,
+    /// Where there are several, with their sum.
+    ByCoreType,
+    ByCpu,
+}
+
+/// One event over some CPUs.
+pub struct Line {
+    pub label: String,
+    pub cpu: Option<u32>,
+    pub event: usize,
+    pub metric: Metric,
+    pub lanes: Vec<usize>,
+    /// On the sum over core types, the lanes of each type.
+    parts: Vec<Vec<usize>>,
+}
+
+impl Line {
+    /// `streams` has each lane's CPU, or `None` for the bus.
+    pub fn all(selection: &Selection, streams: &[Option<u32>], split: Split) -> Result<Vec<Self>> {
+        let pmus = &selection.pmus;
+        let core_types = pmus.iter().filter(|pmu| !pmu.is_bus).count();
+        let lanes_where = |keep: &dyn Fn(Option<u32>) -> bool| {
+            Vec::from_iter((0..streams.len()).filter(|&lane| keep(streams[lane])))
+        };
+        let lanes_of = |pmu: usize| {
+            lanes_where(&|cpu| match cpu {
+                Some(cpu) => {
+                    !pmus[pmu].is_bus && (core_types == 1 || pmus[pmu].cpus.0.contains(&cpu))
+                }
+                None => pmus[pmu].is_bus,
+            })
+        };
+        let mut lines = Vec::new();
+        for ((index, event), metric) in selection
+            .events
+            .iter()
+            .enumerate()
+            .zip(Metric::choose(selection)?)
+        {
+            let line = |label: &str, cpu, lanes| Self {
+                label: label.into(),
+                cpu,
+                event: index,
+                metric,
+                lanes,
+                parts: Vec::new(),
+            };
+            let parts = Vec::from_iter(event.sources.iter().map(|source| lanes_of(source.pmu)));
+            if split == Split::ByCpu {
+                let mut lanes = parts.concat();
+                lanes.sort_unstable();
+                lines.extend(
+                    lanes
+                        .into_iter()
+                        .map(|lane| line(&event.label, streams[lane], vec![lane])),
+                );
+            } else if split == Split::Not
+                || core_types == 1
+                || selection.is_bus(event)
+                || event.names_pmu
+            {
+                lines.push(line(&event.label, None, parts.concat()));
+            } else {
+                for (source, lanes) in event.sources.iter().zip(&parts) {
+                    let label = format!("{}/{}/", pmus[source.pmu].name, event.label);
+                    lines.push(line(&label, None, lanes.clone()));
+                }
+                if parts.len() == core_types {
+                    // With the CPUs of no known type, whose time then makes the sum an estimate.
+                    let lanes = lanes_where(&|cpu| cpu.is_some());
+                    lines.push(Self {
+                        parts,
+                        ..line(&event.label, None, lanes)
+                    });
+                }
+            }
+        }
+        Ok(lines)
+    }
+
+    #[inline]
+    fn read_event(&self, event: usize, row: &[Tally]) -> Reading {
+        let read = |lanes: &[usize]| Reading::of(event, lanes.iter().map(|&lane| &row[lane]));
+        let mut reading = read(&self.lanes);
+        // Core types run at different rates, so each is scaled by its own share of time.
+        if reading.is_estimate() && !self.parts.is_empty() {
+            let parts = || self.parts.iter().map(|lanes| read(lanes));
+            if parts().map(|part| part.time_ns).sum::<u64>() == reading.time_ns {
+                reading.count = parts()
+                    .map(|part| part.count)
+                    .sum::<Result<_, _>>()
+                    .or(reading.count);
+            }
+        }
+        reading
+    }
+
+    #[inline]
+    pub fn read(&self, row: &[Tally]) -> Figures {
+        let reading = self.read_event(self.event, row);
+        let metric = self
+            .metric
+            .value(&reading, |other| self.read_event(other, row));
+        Figures {
+            reading,
+            metric,
+            spread: None,
+        }
+    }
+
+    /// The mean of several runs.
+    pub fn read_runs(&self, runs: &[&[Tally]]) -> Figures {
+        let mean = |event| {
+            Reading::mean(&Vec::from_iter(
+                runs.iter().map(|row| self.read_event(event, row)),
+            ))
+        };
+        let (reading, spread) = mean(self.event);
+        Figures {
+            metric: self.metric.value(&reading, |other| mean(other).0),
+            spread: (runs.len() > 1).then_some(spread),
+            reading,
+        }
+    }
+}
+
+/// What a line says.
+pub struct Figures {
+    pub reading: Reading,
+    pub metric: Option<Value>,
+    /// In percent.
+    pub spread: Option<f64>,
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! The command's own process: its signals, its priority, and what it waits for.
+
+mod priority;
+mod watch;
+
+pub use priority::Priority;
+pub use watch::{command, NotRun, Wake, Watch};

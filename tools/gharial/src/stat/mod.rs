@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! `gharial stat`: totals and ratios.
+
+mod args;
+mod output;
+mod timeline;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::{bail, Context, Result};
+use gharial_capture::abi::{flags, GUARD_NS};
+use gharial_capture::{Check, Interval};
+
+use crate::counts::{spread, Consumer, Counting, Line, Tally};
+use crate::events::{Rotation, Selection};
+use crate::kernel::{errno, now_ns, Device};
+use crate::process::{self, Priority, Wake, Watch};
+pub use args::Args;
+use output::Output;
+use timeline::Timeline;
+
+/// In order of use, since a core with few counters gets only the first few.
+const DEFAULT_EVENTS: [&str; 6] = [
+    "cycles",
+    "instructions",
+    "branches",
+    "branch-misses",
+    "cache-misses",
+    "cache-references",
+];
+
+impl Consumer for Timeline {
+    #[inline]
+    fn interval(&mut self, lane: usize, interval: &Interval, rotation: &Rotation) {
+        self.add(lane, interval, |key| rotation.event(key));
+    }
+
+    fn check(&mut self, lane: usize, check: &Check) {
+        self.check(lane, check);
+    }
+}
+
+/// What one run counted, a tally for each stream.
+struct Run {
+    tallies: Vec<Tally>,
+    elapsed_ns: u64,
+}
+
+struct Stat<'a> {
+    args: &'a Args,
+    selection: &'a Selection,
+    watch: Watch,
+    output: Output,
+    lines: Vec<Line>,
+}
+
+/// Returns the command's exit status.
+pub fn run(args: Args) -> Result<u8> {
+    let mut device = Some(Device::reader()?);
+    let selection = Selection::new(
+        device.as_ref().expect("it is open"),
+        &args.events,
+        &DEFAULT_EVENTS,
+        args.cpus.as_ref(),
+    )?;
+    let bus_event = selection
+        .events
+        .iter()
+        .find(|event| selection.is_bus(event));
+    if let Some(event) = bus_event.filter(|_| args.follows()) {
+        bail!(
+            "{} is a bus event, which belongs to no task; add -a to count the whole machine",
+            event.label
+        );
+    }
+    let mut stat = Stat {
+        output: Output::new(args.open_output()?, args.form()),
+        watch: Watch::new()?,
+        args: &args,
+        selection: &selection,
+        lines: Vec::new(),
+    };
+    for &pid in &args.pids {
+        stat.watch.until_exit(pid)?;
+    }
+    let (mut runs, mut status) = (Vec::new(), 0);
+    loop {
+        runs.push(stat.count(device.take().map_or_else(Device::reader, Ok)?)?);
+        let last = runs.len() == args.repeat as usize || stat.watch.interrupted;
+        if last {
+            stat.print(&runs)?;
+        }
+        match stat.watch.exit_status()? {
+            0 => {}
+            failure => status = failure,
+        }
+        if last {
+            return Ok(status);
+        }
+    }
+}
+
+impl Stat<'_> {
+    fn count(&mut self, device: Device) -> Result<Run> {
+        let args = self.args;
+        let priority = Priority::raise();
+        let period = args.period();
+        let round_time = period.map_or(Duration::MAX, |period| {
+            Duration::from_nanos(period.total_ns)
+        });
+        let mut counting = Counting::start(&device, self.selection, round_time, |request| {
+            request.flags = if args.follows() { flags::FOLLOW } else { 0 };
+            request.tick_ns = period.map_or(0, |period| period.tick_ns);
+            request.cpus = args.cpus.clone().unwrap_or_default().mask();
+        })?;
+        for &pid in &args.pids {
+            follow_threads(&device, pid)?;
+        }
+        if let Some(command) = process::command(&args.command) {
+            let follow = (args.follows() && args.pids.is_empty()).then_some(device);
+            self.watch.spawn(command, &priority, follow)?;
+        }
+
+        let capture = &counting.capture;
+        let streams = counting.cpus();
+        if self.lines.is_empty() {
+            self.lines = Line::all(self.selection, &streams, args.split())?;
+            self.output.set_lines(&self.lines);
+        }
+        let start_ns = capture.request.start_ns;
+        let events = self.selection.events.len();
+        let period_ns = period.map(|period| period.total_ns);
+        let mut timeline =
+            Timeline::new(streams.len(), events, start_ns, period_ns, args.follows());
+        loop {
+            // A row can be printed once the guard read after it has vouched for it.
+            let due = timeline
+                .due_ns()
+                .saturating_sub(now_ns())
+                .min(60_000_000_000);
+            let sleep = Duration::from_nanos(due + GUARD_NS).min(counting.rotation.time_left());
+            let ended = self.watch.wait(&[counting.fd()], sleep)? == Wake::End;
+            match ended {
+                true => counting.capture.device.finish()?,
+                false => counting.rotate()?,
+            }
+            let now_ns = now_ns();
+            counting.drain(&mut timeline)?;
+            timeline.rows(
+                if ended { timeline.end_ns } else { now_ns },
+                |time_ns, row| {
+                    self.output
+                        .row(Some(time_ns), self.lines.iter().map(|line| line.read(row)));
+                },
+            );
+            self.output.flush().context("cannot write the counts")?;
+            if ended {
+                return Ok(Run {
+                    elapsed_ns: timeline.end_ns - start_ns,
+                    tallies: timeline.rest(),
+                });
+            }
+        }
+    }
+
+    fn print(&mut self, runs: &[Run]) -> Result<()> {
+        let Self {
+            args,
+            output,
+            lines,
+            ..
+        } = self;
+        if args.interval.is_some() {
+            let Run {
+                tallies,
+                elapsed_ns,
+            } = &runs[0];
+            output.row(
+                Some(*elapsed_ns),
+                lines.iter().map(|line| line.read(tallies)),
+            );
+        } else {
+            let several = runs.len() > 1;
+            let times = if several {
+                format!(" (mean of {} runs)", runs.len())
+            } else {
+                String::new()
+            };
+            output.prose(&format!("\n Counts for {}{times}:\n\n", args.subject()));
+            let rows = Vec::from_iter(runs.iter().map(|run| &run.tallies[..]));
+            output.row(None, lines.iter().map(|line| line.read_runs(&rows)));
+            output.prose("\n");
+            let mut seconds = |what: &str, of: fn(&Run) -> u64| {
+                let values = Vec::from_iter(runs.iter().map(of));
+                let mean = values.iter().sum::<u64>() as f64 / 1e9 / values.len() as f64;
+                output.prose(&format!("{mean:18.9}  seconds {what}"));
+                output.prose(&match several {
+                    true => format!("  ( +-{:6.2}% )\n", spread(&values)),
+                    false => "\n".into(),
+                });
+            };
+            seconds("elapsed", |run| run.elapsed_ns);
+            if args.follows()
+                && runs
+                    .iter()
+                    .flat_map(|run| &run.tallies)
+                    .all(|tally| !tally.is_spoilt())
+            {
+                seconds("on a CPU", |run| {
+                    run.tallies.iter().map(|tally| tally.time_ns).sum()
+                });
+            }
+            output.prose("\n");
+        }
+        output.notes();
+        output.flush().context("cannot write the counts")
+    }
+}
+
+/// Follows every thread of a process. A thread that is not yet followed can start another at any
+/// moment, so it looks again until there is no new one.
+fn follow_threads(device: &Device, pid: u32) -> Result<()> {
+    let mut seen = HashSet::new();
+    loop {
+        let before = seen.len();
+        let threads = std::fs::read_dir(format!("/proc/{pid}/task"));
+        let threads =
+            threads.with_context(|| format!("cannot list the threads of process {pid}"))?;
+        for tid in threads
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        {
+            match seen.insert(tid).then(|| device.follow(tid)) {
+                Some(Err(error)) if errno(&error) != Some(libc::ESRCH) => return Err(error),
+                _ => {}
+            }
+        }
+        if seen.len() == before {
+            return Ok(());
+        }
+    }
+}
