@@ -6,6 +6,7 @@ mod names;
 mod span;
 
 use self::span::{Closing, Span, Sums};
+use crate::abi::Column;
 use crate::{Error, Info, Owners, Record, Sink, Walker};
 
 /// Twice the largest ring, and far more than a CPU can write between two layouts.
@@ -20,6 +21,8 @@ pub struct Decoder {
     walker: Walker,
     sums: Sums,
     span: Span,
+    /// The keys that layouts may list, where that is known.
+    keys: Option<Vec<u16>>,
 }
 
 impl Decoder {
@@ -31,6 +34,15 @@ impl Decoder {
             walker: Walker::default(),
             sums: Sums::default(),
             span: Span::new(info, stream),
+            keys: None,
+        }
+    }
+
+    /// Also refuses a key that `info` does not describe.
+    pub(crate) fn strict(info: &Info, stream: u32) -> Self {
+        Self {
+            keys: Some(info.counters.iter().map(|counter| counter.key).collect()),
+            ..Self::new(info, stream)
         }
     }
 
@@ -50,6 +62,7 @@ impl Decoder {
             match self.walker.next(&mut rest)? {
                 Some(Record::Sample(sample)) => self.sums.add(sample.totals),
                 Some(Record::Layout(layout, reason, columns)) => {
+                    check_keys(columns, self.keys.as_deref())?;
                     let closing = Closing {
                         layout,
                         reason,
@@ -78,4 +91,15 @@ impl Decoder {
     pub fn finish(mut self, owners: &mut Owners, sink: &mut impl Sink) {
         self.span.abandon(&self.held[..self.scanned], owners, sink);
     }
+}
+
+fn check_keys(columns: &[Column], known: Option<&[u16]>) -> Result<(), Error> {
+    for (index, &Column { key, .. }) in columns.iter().enumerate() {
+        if columns[..index].iter().any(|column| column.key == key)
+            || known.is_some_and(|known| !known.contains(&key))
+        {
+            return Err(Error::damaged(format!("a layout has a stray key, {key}")));
+        }
+    }
+    Ok(())
 }

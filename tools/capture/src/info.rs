@@ -78,6 +78,17 @@ impl Info {
         self.cpus.iter().copied().chain(self.bus_stream)
     }
 
+    pub(crate) fn make_printable(&mut self) {
+        let counters = self.counters.iter_mut();
+        let texts = counters.flat_map(|c| [&mut c.pmu, &mut c.event, &mut c.mode]);
+        for text in texts
+            .chain([&mut self.arch, &mut self.kernel])
+            .chain(&mut self.command)
+        {
+            *text = crate::printable(text.as_bytes());
+        }
+    }
+
     /// Readers size their tables from these numbers.
     pub(crate) fn validate(&self) -> Result<(), Error> {
         fn distinct(mut numbers: Vec<u32>) -> bool {
@@ -98,7 +109,7 @@ impl Info {
 }
 
 /// Rotation lets a capture have more keys than [`abi::MAX_COUNTERS`].
-const MAX_KEYS: usize = 1024;
+const MAX_KEYS: usize = 256;
 
 /// A range of addresses that a program counter fell in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -80,6 +80,30 @@ pub enum End {
     Layout(Reason),
 }
 
+impl End {
+    /// One word for it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sample(Kind::Tick) => "tick",
+            Self::Sample(Kind::Preempted) => "preempted",
+            Self::Sample(Kind::Blocked) => "blocked",
+            Self::Sample(Kind::Interrupted) => "interrupted",
+            Self::Sample(Kind::Handled) => "handled",
+            Self::Sample(Kind::Overflow) => "overflow",
+            Self::Sample(Kind::PowerDown) => "power-down",
+            Self::Sample(Kind::Followed) => "followed",
+            Self::Layout(Reason::Start) => "start",
+            Self::Layout(Reason::Online) => "online",
+            Self::Layout(Reason::Join) => "join",
+            Self::Layout(Reason::Retire | Reason::Rotate) => "rotate",
+            Self::Layout(Reason::Offline) => "offline",
+            Self::Layout(Reason::Stop) => "stop",
+            Self::Layout(Reason::Guard | Reason::Checkpoint)
+            | Self::Sample(Kind::Layout | Kind::Name | Kind::Marker) => "check",
+        }
+    }
+}
+
 /// Whose an interval is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attribution {

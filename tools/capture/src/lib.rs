@@ -10,6 +10,8 @@ pub mod abi;
 mod block;
 mod decoder;
 mod error;
+mod events;
+mod functions;
 mod info;
 mod interval;
 mod owners;
@@ -20,6 +22,8 @@ mod writer;
 
 pub use decoder::Decoder;
 pub use error::Error;
+pub use events::{Event, Events};
+pub use functions::{Functions, Symbol};
 pub use info::{Clocks, CounterInfo, Function, Info, Process};
 pub use interval::{Attribution, Check, End, Interval, Mark, Missing, Pc, Sink};
 pub use owners::{Owner, OwnerId, Owners};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 use std::collections::HashMap;
+use std::fmt;
 use std::ops::Index;
 
 /// A task or an interrupt, under one name. A task that changes its name is a new owner.
@@ -13,6 +14,16 @@ pub struct Owner {
     pub is_irq: bool,
     /// Already made safe by [`crate::printable`]. Empty if the stream gave none.
     pub name: String,
+}
+
+/// A task's name, or an interrupt's number and name.
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_irq {
+            write!(f, "irq {}: ", self.id)?;
+        }
+        f.write_str(&self.name)
+    }
 }
 
 impl Owner {

@@ -43,13 +43,14 @@ impl<R: Read> Reader<R> {
             index: 0,
             offset: 12,
         };
-        let info: Info = match blocks.next()? {
+        let mut info: Info = match blocks.next()? {
             Some((header, payload)) if header.kind == block::INFO => {
                 serde_json::from_slice(payload.as_bytes()).map_err(Error::damaged)?
             }
             _ => return Err(Error::damaged("its description is missing")),
         };
         info.validate()?;
+        info.make_printable();
         Ok(Self {
             blocks,
             info,
@@ -58,6 +59,7 @@ impl<R: Read> Reader<R> {
         })
     }
 
+    /// Its texts are already made safe by [`crate::printable`].
     pub fn info(&self) -> &Info {
         &self.info
     }
@@ -91,7 +93,7 @@ impl<R: Read> Reader<R> {
                 }
                 self.decoders
                     .entry(stream)
-                    .or_insert_with(|| Decoder::new(&self.info, stream))
+                    .or_insert_with(|| Decoder::strict(&self.info, stream))
                     .feed(payload, &mut self.owners, sink)?;
             }
             block::SYMBOLS => serde_json::from_slice::<Vec<Function>>(payload.as_bytes())

@@ -5,6 +5,8 @@
 mod counts;
 mod doctor;
 mod events;
+mod export;
+mod files;
 mod kernel;
 mod list;
 mod manual;
@@ -12,6 +14,7 @@ mod number;
 mod options;
 mod process;
 mod record;
+mod report;
 mod stat;
 mod symbols;
 mod top;
@@ -37,6 +40,10 @@ enum Command {
     Stat(stat::Args),
     /// Sample the counters of each CPU into a capture file
     Record(record::Args),
+    /// Show a capture as tables, or as a page with a timeline
+    Report(report::Args),
+    /// Convert a capture to CSV, JSON or a Perfetto trace
+    Export(export::Args),
     /// Watch each CPU's rates, and the busiest tasks
     Top(top::Args),
     /// Show the events that this machine can count
@@ -66,6 +73,8 @@ fn run(command: Command) -> Result<u8> {
         Command::Stat(args) => return stat::run(args),
         Command::Record(args) => return record::run(args),
         Command::Doctor => return doctor::run(),
+        Command::Report(args) => report::run(args)?,
+        Command::Export(args) => export::run(args)?,
         Command::Top(args) => top::run(args)?,
         Command::List(args) => list::run(args)?,
         Command::Annotate { text } => {

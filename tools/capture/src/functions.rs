@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::{printable, Function, Interval, Owners, Pc, Process};
+
+/// A function, in whichever process it ran. Both texts are printable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Symbol {
+    /// Empty if it is not known.
+    pub name: String,
+    pub object: String,
+}
+
+/// The end and the symbol of each function, by its start.
+type Space = BTreeMap<u64, (u64, usize)>;
+
+/// Looks program counters up among the [`Function`]s of a file.
+pub struct Functions {
+    symbols: Vec<Symbol>,
+    indexes: HashMap<Symbol, usize>,
+    /// The kernel's is the first.
+    spaces: Vec<Space>,
+    processes: HashMap<Process, usize>,
+    /// Each owner's space, or 0 until it is needed.
+    by_owner: Vec<usize>,
+}
+
+impl Default for Functions {
+    fn default() -> Self {
+        let unknown = ["[kernel]", "[user]"].map(|object| Symbol {
+            name: String::new(),
+            object: object.into(),
+        });
+        Self {
+            symbols: unknown.into(),
+            indexes: HashMap::new(),
+            spaces: vec![Space::new()],
+            processes: HashMap::new(),
+            by_owner: Vec::new(),
+        }
+    }
+}
+
+impl Functions {
+    /// It takes the place of those that it overlaps.
+    pub fn add(&mut self, function: Function) {
+        let symbol = Symbol {
+            name: printable(function.name.as_bytes()),
+            object: printable(function.object.as_bytes()),
+        };
+        let index = *self.indexes.entry(symbol).or_insert_with_key(|symbol| {
+            self.symbols.push(symbol.clone());
+            self.symbols.len() - 1
+        });
+        let space = function.process.map_or(0, |process| self.space(process));
+        let space = &mut self.spaces[space];
+        while let Some((&start, _)) =
+            (space.range(..function.end).next_back()).filter(|(_, &(end, _))| end > function.start)
+        {
+            space.remove(&start);
+        }
+        space.insert(function.start, (function.end, index));
+    }
+
+    /// The place in [`Functions::symbols`] of an interval's program counter.
+    #[inline]
+    pub fn find(&mut self, pc: Pc, interval: &Interval<'_>, owners: &Owners) -> usize {
+        let unknown = usize::from(pc.user);
+        let space = match interval.task(owners) {
+            _ if !pc.user => 0,
+            None => return unknown,
+            Some(task) => {
+                if self.by_owner.len() <= task.index() {
+                    self.by_owner.resize(task.index() + 1, 0);
+                }
+                if self.by_owner[task.index()] == 0 {
+                    self.by_owner[task.index()] = self.space(Process {
+                        pid: owners[task].pid,
+                        comm: owners[task].name.clone(),
+                    });
+                }
+                self.by_owner[task.index()]
+            }
+        };
+        match self.spaces[space].range(..=pc.address).next_back() {
+            Some((_, &(end, symbol))) if pc.address < end => symbol,
+            _ => unknown,
+        }
+    }
+
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.symbols
+    }
+
+    fn space(&mut self, process: Process) -> usize {
+        *self.processes.entry(process).or_insert_with(|| {
+            self.spaces.push(Space::new());
+            self.spaces.len() - 1
+        })
+    }
+}

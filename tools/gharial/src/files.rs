@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! The input and output of the commands that read a capture.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use anyhow::{bail, Context, Result};
+use gharial_capture::{printable, Ending, Error, Reader};
+
+pub const DEFAULT_CAPTURE: &str = "gharial.data";
+
+fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// A path, for a message.
+pub fn shown(path: &Path) -> String {
+    printable(path.as_os_str().as_encoded_bytes())
+}
+
+pub fn open(path: &Path) -> Result<Reader<Box<dyn Read>>> {
+    let input: Box<dyn Read> = if is_standard(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).with_context(|| format!("cannot open {}", shown(path)))?)
+    };
+    Reader::new(input).with_context(|| shown(path))
+}
+
+/// Opens an output, which is standard output without a path. It never replaces a capture.
+pub fn create(path: Option<&Path>) -> Result<File> {
+    let Some(path) = path.filter(|path| !is_standard(path)) else {
+        // Rust's own handle would search all that we write for line ends.
+        return Ok(io::stdout().as_fd().try_clone_to_owned()?.into());
+    };
+    if path.is_file() && !matches!(Reader::new(File::open(path)?), Err(Error::NotACapture)) {
+        bail!("{} is a capture; choose another output", shown(path));
+    }
+    File::create(path).with_context(|| format!("cannot create {}", shown(path)))
+}
+
+/// What a user must be told about the way that a file ended.
+pub fn caveat(ending: &Result<Ending, Error>) -> Option<String> {
+    match ending {
+        Ok(Ending::Whole) => None,
+        Ok(Ending::CutOff(bytes)) => Some(format!(
+            "the capture was cut off; read up to its last whole block, at byte {bytes}"
+        )),
+        Err(error) => Some(format!("{error}; read only up to there")),
+    }
+}
+
+/// Ends a command, once it has written all that could be read.
+pub fn conclude(path: &Path, ending: Result<Ending, Error>) -> Result<()> {
+    match (caveat(&ending), ending) {
+        (Some(caveat), Ok(_)) => crate::say(format!("{}: {caveat}", shown(path))),
+        (Some(caveat), Err(_)) => bail!("{}: {caveat}", shown(path)),
+        (None, _) => {}
+    }
+    Ok(())
+}
+
+/// A buffered output for a [`gharial_capture::Sink`], whose calls cannot fail.
+pub struct Output<W> {
+    pub buffer: Vec<u8>,
+    out: W,
+    error: Option<io::Error>,
+}
+
+impl<W: Write> Output<W> {
+    pub fn new(out: W) -> Self {
+        Self {
+            buffer: Vec::new(),
+            out,
+            error: None,
+        }
+    }
+
+    #[inline]
+    pub fn put(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+        self.buffer.extend_from_slice(bytes.as_ref());
+        self
+    }
+
+    #[inline]
+    pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.put(itoa::Buffer::new().format(number))
+    }
+
+    /// Writes the buffer out if it is worth a system call.
+    #[inline]
+    pub fn spill(&mut self) {
+        if self.buffer.len() >= 64 << 10 {
+            self.error = self.flush().err();
+        }
+    }
+
+    /// Writes the buffer out, or gives the error of an earlier write.
+    pub fn flush(&mut self) -> io::Result<()> {
+        let result = match self.error.take() {
+            Some(error) => Err(error),
+            None => self.out.write_all(&self.buffer),
+        };
+        self.buffer.clear();
+        result
+    }
+}

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! The one pass over a capture.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use gharial_capture::abi::Kind;
+use gharial_capture::{Attribution, Check, End, Events, Function, Functions, Info, Interval};
+use gharial_capture::{Mark, OwnerId, Owners, Pc, Sink};
+use rustc_hash::FxHashMap;
+
+use super::incidents::{Incidents, Run};
+use super::tally::{Columns, Tally};
+use super::timeline::Timeline;
+use super::Options;
+
+/// Deeper than any kernel nests its handlers.
+const MAX_NESTING: usize = 8;
+
+#[derive(Default)]
+pub struct Stream {
+    pub tally: Tally,
+    /// The time whose owner is known, and the idle task's part of it.
+    pub owned_ns: u64,
+    pub idle_ns: u64,
+    pub samples: u64,
+    pub lost: u64,
+    pub skipped: u64,
+    pub throttled: u64,
+    /// The longest time between ticks; above the capture's after a back-off.
+    pub slowest_tick_ns: u32,
+    columns: Columns,
+    columns_hold: bool,
+    /// When each handler that is running began.
+    handlers: Vec<u64>,
+    since_pc: Tally,
+}
+
+/// A task or an interrupt.
+#[derive(Clone, Default)]
+pub struct Owned {
+    pub tally: Tally,
+    pub preempted: u64,
+    pub blocked: u64,
+    pub runs: u64,
+    pub longest_ns: u64,
+    pub is_idle: bool,
+    /// The first owner of the same name.
+    pub namesake: Option<OwnerId>,
+}
+
+/// A function, in the tasks of one name.
+#[derive(Default)]
+pub struct Hot {
+    pub samples: u64,
+    /// All that its CPU counted since the program counter before.
+    pub tally: Tally,
+}
+
+pub struct Summary {
+    pub info: Info,
+    pub events: Events,
+    /// By number.
+    pub streams: Vec<Stream>,
+    /// By [`OwnerId::index`].
+    pub owned: Vec<Owned>,
+    pub lost: Tally,
+    pub joined: Tally,
+    pub functions: Functions,
+    /// By a task's namesake and a symbol.
+    pub hot: FxHashMap<(Option<OwnerId>, usize), Hot>,
+    pub incidents: Incidents,
+    pub timeline: Option<Timeline>,
+    /// The time that the streams' records cover.
+    pub first_ns: u64,
+    pub last_ns: u64,
+    range: Range<u64>,
+    has_pcs: bool,
+    namesakes: HashMap<String, OwnerId>,
+}
+
+impl Summary {
+    pub fn new(info: &Info, options: &Options) -> Self {
+        let events = Events::new(info);
+        let streams = info.streams().max().map_or(0, |last| last as usize + 1);
+        Self {
+            info: info.clone(),
+            streams: (0..streams).map(|_| Stream::default()).collect(),
+            owned: Vec::new(),
+            lost: Tally::default(),
+            joined: Tally::default(),
+            functions: Functions::default(),
+            hot: FxHashMap::default(),
+            incidents: Incidents::new(options.rows),
+            timeline: options
+                .html
+                .then(|| Timeline::new(streams, events.all().len())),
+            events,
+            first_ns: u64::MAX,
+            last_ns: 0,
+            range: options.range.clone(),
+            has_pcs: info.has_pcs(),
+            namesakes: HashMap::new(),
+        }
+    }
+
+    #[cold]
+    fn meet(&mut self, owners: &Owners) {
+        for (index, owner) in owners.all().iter().enumerate().skip(self.owned.len()) {
+            let name = if owner.is_idle() { "" } else { &owner.name };
+            let first = self
+                .namesakes
+                .entry(name.into())
+                .or_insert(OwnerId(index as u32));
+            self.owned.push(Owned {
+                is_idle: owner.is_idle(),
+                namesake: Some(*first),
+                ..Owned::default()
+            });
+        }
+    }
+
+    fn sample_pc(&mut self, pc: Pc, interval: &Interval<'_>, owners: &Owners) {
+        let task = interval
+            .task(owners)
+            .and_then(|id| self.owned[id.index()].namesake);
+        let symbol = self.functions.find(pc, interval, owners);
+        let hot = self.hot.entry((task, symbol)).or_default();
+        hot.samples += 1;
+        hot.tally
+            .absorb(&mut self.streams[interval.stream as usize].since_pc);
+    }
+}
+
+impl Sink for Summary {
+    #[inline(always)]
+    fn interval(&mut self, interval: &Interval<'_>, owners: &Owners) {
+        if interval.end_ns < self.range.start || interval.start_ns >= self.range.end {
+            return;
+        }
+        if self.owned.len() != owners.all().len() {
+            self.meet(owners);
+        }
+        let events = self.events.all().len();
+        let stream = &mut self.streams[interval.stream as usize];
+        if !stream.columns_hold || stream.columns.present.len() != interval.keys.len() {
+            stream.columns = Columns::new(interval, &self.events);
+            stream.columns_hold = true;
+        }
+        stream.tally.add(interval, &stream.columns, events);
+        stream.samples += u64::from(matches!(interval.end, End::Sample(_)));
+        if !interval.complete || interval.attribution == Attribution::Lost {
+            self.incidents.flawed(interval, &self.events);
+        }
+
+        let Some(id) = interval.owner() else {
+            let joined = interval.attribution == Attribution::Joined;
+            if self.info.bus_stream != Some(interval.stream) {
+                let unowned = if joined {
+                    &mut self.joined
+                } else {
+                    &mut self.lost
+                };
+                unowned.add(interval, &stream.columns, events);
+                stream.handlers.clear();
+            }
+            if !joined {
+                self.place(interval);
+            }
+            return;
+        };
+        let owned = &mut self.owned[id.index()];
+        owned.tally.add(interval, &stream.columns, events);
+        stream.owned_ns += interval.duration_ns();
+        if owned.is_idle {
+            stream.idle_ns += interval.duration_ns();
+        }
+        match interval.end {
+            End::Sample(Kind::Preempted) => owned.preempted += 1,
+            End::Sample(Kind::Blocked) => owned.blocked += 1,
+            End::Sample(Kind::Interrupted) if stream.handlers.len() < MAX_NESTING => {
+                stream.handlers.push(interval.end_ns);
+            }
+            End::Sample(Kind::Handled) => {
+                let start_ns = stream.handlers.pop().unwrap_or(interval.start_ns);
+                let duration_ns = interval.end_ns - start_ns;
+                owned.runs += 1;
+                owned.longest_ns = owned.longest_ns.max(duration_ns);
+                self.incidents.run(Run {
+                    duration_ns,
+                    start_ns,
+                    stream: interval.stream,
+                    irq: id,
+                    hit: interval.hit,
+                });
+            }
+            _ => {}
+        }
+        if self.has_pcs {
+            stream.since_pc.add(interval, &stream.columns, events);
+        }
+        if let Some(pc) = interval.pc {
+            self.sample_pc(pc, interval, owners);
+        }
+        self.place(interval);
+    }
+
+    fn marker(&mut self, marker: &Mark<'_>) {
+        if self.range.contains(&marker.time_ns) {
+            self.incidents.marker(marker);
+        }
+    }
+
+    fn check(&mut self, check: &Check) {
+        let stream = &mut self.streams[check.stream as usize];
+        stream.columns_hold = false;
+        if self.range.contains(&check.time_ns) {
+            stream.lost += u64::from(check.lost);
+            stream.skipped += u64::from(check.skipped);
+            stream.throttled += u64::from(check.throttled);
+            stream.slowest_tick_ns = stream.slowest_tick_ns.max(check.tick_ns);
+        }
+        self.incidents.check(check);
+    }
+
+    fn function(&mut self, function: Function) {
+        self.functions.add(function);
+    }
+}
+
+impl Summary {
+    /// Puts an interval on the time axis.
+    #[inline(always)]
+    fn place(&mut self, interval: &Interval<'_>) {
+        self.first_ns = self.first_ns.min(interval.start_ns);
+        self.last_ns = self.last_ns.max(interval.end_ns);
+        if let Some(timeline) = &mut self.timeline {
+            timeline.add(interval, &self.streams[interval.stream as usize].columns);
+        }
+    }
+}

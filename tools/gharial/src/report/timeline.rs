@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! Every stream's intervals, within a fixed budget.
+//!
+//! A small capture keeps each interval. A large one has its short intervals merged into segments
+//! no longer than the resolution, so a long one, which is what people look for, stays as it was.
+
+use gharial_capture::{Interval, OwnerId};
+
+use super::tally::Columns;
+
+/// About 10 MB of page.
+const BUDGET_NUMBERS: usize = 1_500_000;
+/// The numbers of a segment, beside its counts.
+const SEGMENT_NUMBERS: usize = 5;
+/// The count of an event that is missing, or was not counted.
+pub const NO_COUNT: u64 = u64::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub start_ns: u64,
+    pub end_ns: u64,
+    /// Of several owners, the one that has most of the time, if any has.
+    pub owner: Option<OwnerId>,
+    /// The owner's margin over all others, in a running vote.
+    lead_ns: u64,
+    /// Whether there were others.
+    pub mixed: bool,
+    /// The task that an interrupt hit.
+    pub hit: Option<OwnerId>,
+}
+
+#[derive(Clone, Default)]
+pub struct Lane {
+    pub segments: Vec<Segment>,
+    /// For each segment, a count for each event.
+    pub counts: Vec<u64>,
+}
+
+impl Lane {
+    /// Returns whether the lane grew.
+    #[inline(always)]
+    fn push(&mut self, segment: Segment, counts: &[u64], resolution_ns: u64) -> bool {
+        if let Some(last) = self.segments.last_mut() {
+            let first = self.counts.len() - counts.len();
+            let sums = &mut self.counts[first..];
+            let gaps_differ = |sums: &[u64]| {
+                let pairs = sums.iter().zip(counts);
+                pairs.fold(false, |any, (&a, &b)| {
+                    any | ((a == NO_COUNT) != (b == NO_COUNT))
+                })
+            };
+            // Gaps keep their edges, unless there are so many that nothing else will do.
+            if segment.end_ns - last.start_ns <= resolution_ns
+                && (resolution_ns == u64::MAX
+                    || (last.end_ns == segment.start_ns
+                        && last.owner.is_some() == segment.owner.is_some()
+                        && !gaps_differ(sums)))
+            {
+                for (sum, &count) in sums.iter_mut().zip(counts) {
+                    *sum = sum.saturating_add(count);
+                }
+                last.end_ns = segment.end_ns;
+                last.mixed |= segment.mixed || last.owner != segment.owner;
+                if last.hit != segment.hit {
+                    last.hit = None;
+                }
+                if last.owner == segment.owner {
+                    last.lead_ns += segment.lead_ns;
+                } else {
+                    if segment.lead_ns > last.lead_ns {
+                        last.owner = segment.owner;
+                    }
+                    last.lead_ns = last.lead_ns.abs_diff(segment.lead_ns);
+                }
+                return false;
+            }
+        }
+        self.segments.push(segment);
+        self.counts.extend_from_slice(counts);
+        true
+    }
+}
+
+pub struct Timeline {
+    /// By stream.
+    pub lanes: Vec<Lane>,
+    /// 0 while every interval is kept.
+    pub resolution_ns: u64,
+    segments: usize,
+    budget: usize,
+    row: Vec<u64>,
+}
+
+impl Timeline {
+    pub fn new(streams: usize, events: usize) -> Self {
+        Self {
+            lanes: vec![Lane::default(); streams],
+            resolution_ns: 0,
+            segments: 0,
+            budget: (BUDGET_NUMBERS / (events + SEGMENT_NUMBERS)).max(2 * streams),
+            row: vec![0; events],
+        }
+    }
+
+    pub fn add(&mut self, interval: &Interval<'_>, columns: &Columns) {
+        self.row.fill(NO_COUNT);
+        for (&event, (_, count)) in columns.present.iter().zip(interval.counts()) {
+            self.row[event] = count.unwrap_or(NO_COUNT);
+        }
+        let segment = Segment {
+            start_ns: interval.start_ns,
+            end_ns: interval.end_ns,
+            owner: interval.owner(),
+            lead_ns: interval.duration_ns(),
+            mixed: false,
+            hit: interval.hit,
+        };
+        let lane = &mut self.lanes[interval.stream as usize];
+        self.segments += usize::from(lane.push(segment, &self.row, self.resolution_ns));
+        while self.segments > self.budget {
+            self.coarsen();
+        }
+    }
+
+    #[cold]
+    fn coarsen(&mut self) {
+        self.resolution_ns = self.resolution_ns.saturating_mul(2).max(1000);
+        let width = self.row.len();
+        for lane in &mut self.lanes {
+            let old = std::mem::take(lane);
+            for (index, &segment) in old.segments.iter().enumerate() {
+                lane.push(
+                    segment,
+                    &old.counts[index * width..][..width],
+                    self.resolution_ns,
+                );
+            }
+        }
+        self.segments = self.lanes.iter().map(|lane| lane.segments.len()).sum();
+    }
+}
