@@ -2,4 +2,5 @@
 
 //! The guest tests, as one program so that they share the machine's cores.
 
+mod command;
 mod vm;

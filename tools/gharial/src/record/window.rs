@@ -95,3 +95,77 @@ impl Window {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gharial_capture::abi::{Header, Kind, Reason};
+    use gharial_capture::{Info, Interval, Owners, Reader, Sink};
+
+    use super::*;
+
+    /// The time between layouts.
+    const GUARD: u32 = 100;
+
+    /// What a stream with no columns writes at this time: a sample, and perhaps a layout.
+    fn records(time: u32) -> Vec<u32> {
+        let sample = [Header::new(Kind::Tick, 0).0, time];
+        let layout = [
+            Header::new(Kind::Layout, 9).0,
+            0,
+            time,
+            0,
+            Reason::Guard as u32,
+            0,
+            0,
+            0,
+            0,
+        ];
+        let sample = sample.into_iter().filter(|_| time != 0);
+        sample
+            .chain(layout.into_iter().filter(|_| time % GUARD == 0))
+            .collect()
+    }
+
+    struct Ends(Vec<u64>);
+
+    impl Sink for Ends {
+        fn interval(&mut self, interval: &Interval, _: &Owners) {
+            self.0.push(interval.end_ns);
+        }
+    }
+
+    #[test]
+    fn keeps_the_window_or_says_that_it_is_short() {
+        let mut random = fastrand::Rng::with_seed(9);
+        for _ in 0..200 {
+            let (length, limit) = (random.u64(50..3000), random.usize(4000..30_000));
+            let end = random.u32(1..50) * GUARD;
+            let mut window = Window::new(1, length, limit);
+            let mut waiting = Vec::new();
+            for time in 0..=end {
+                waiting.extend(records(time));
+                if random.u8(..20) == 0 || time % GUARD == 0 {
+                    let (first, second) = waiting.split_at(random.usize(..=waiting.len()));
+                    window.push(0, [first, second], time.into()).unwrap();
+                    assert!(window.bytes <= limit);
+                    waiting.clear();
+                }
+            }
+            let info = Info {
+                cpus: vec![0],
+                window: true,
+                ..Info::default()
+            };
+            let mut writer = Writer::new(Vec::new(), &info).unwrap();
+            let end = u64::from(end);
+            window.write(&mut writer, &[0], end).unwrap();
+            let (file, mut ends) = (writer.finish().unwrap(), Ends(Vec::new()));
+            Reader::new(&file[..]).unwrap().read(&mut ends).unwrap();
+
+            let kept = ends.0.len() as u64;
+            assert_eq!(ends.0, Vec::from_iter(end - kept + 1..=end));
+            assert!(kept <= length + u64::from(GUARD));
+            assert_eq!(kept < length.min(end), window.is_short(end));
+        }
+    }
+}

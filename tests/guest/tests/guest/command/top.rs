@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! `gharial top`, in tmux.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+/// A tmux server of our own, with an interactive guest in its one pane.
+struct Tmux(TempDir);
+
+impl Tmux {
+    fn boot() -> Self {
+        let tmux = Self(TempDir::new().unwrap());
+        let vm = gharial_guest_tests::top().join("scripts/vm");
+        let size = ["-x", "100", "-y", "24"];
+        tmux.run(
+            &[
+                &["new-session", "-d"],
+                &size[..],
+                &[vm.to_str().unwrap(), "cortex-a53"],
+            ]
+            .concat(),
+        );
+        tmux
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("tmux");
+        command
+            .args(["-u", "-f", "/dev/null", "-S"])
+            .arg(self.0.path().join("socket"))
+            .args(arguments);
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().expect("tmux starts");
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn enter(&self, line: &str) {
+        self.run(&["send-keys", line, "Enter"]);
+    }
+
+    /// Waits until the screen's lines satisfy a condition.
+    fn until(&self, what: &str, condition: impl Fn(&[&str]) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(300);
+        loop {
+            let screen = self.run(&["capture-pane", "-p"]);
+            if condition(&Vec::from_iter(screen.lines())) {
+                return println!("{screen}");
+            }
+            assert!(Instant::now() < deadline, "never saw {what}:\n{screen}");
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    fn until_text(&self, text: &str) {
+        self.until(text, |lines| lines.iter().any(|line| line.contains(text)));
+    }
+}
+
+impl Drop for Tmux {
+    fn drop(&mut self) {
+        self.command(&["kill-server"]).output().ok();
+    }
+}
+
+#[test]
+fn shows_the_busy_cpu_and_its_task() {
+    let tmux = Tmux::boot();
+    tmux.until_text("/tmp #");
+    tmux.enter(r#"insmod /gharial.ko; stty cols 100 rows 24; name=$(printf './hog\033[2J\377')"#);
+    tmux.enter(r#"cp /usr/local/bin/spin "$name"; taskset 2 "$name" 1000000000000 &"#);
+    tmux.enter("gharial top -d 200ms -e cycles:u,cycles:k; echo status $? enable $(cat /sys/kernel/gharial/enable)");
+    let bars = |line: &str| line.chars().filter(|c| ('▅'..='█').contains(c)).count();
+    tmux.until("the hog on CPU 1", |lines| {
+        let (cpu0, cpu1, first_task) = (lines[3], lines[4], lines[7]);
+        cpu1.contains("100.0%")
+            && bars(cpu1) >= 5
+            && bars(cpu0) < 3
+            && first_task.contains(r"hog\x1b[2J")
+    });
+
+    // The hog does next to nothing in the kernel, so by that event `top` itself comes first.
+    tmux.run(&["send-keys", "Right"]);
+    tmux.until("another order", |lines| lines[7].contains("gharial"));
+    tmux.run(&["send-keys", "Space"]);
+    tmux.until_text("paused");
+    tmux.run(&["send-keys", "q"]);
+    tmux.until_text("status 0 enable 0");
+    // The terminal echoes again.
+    tmux.enter("cat");
+    tmux.enter("twice");
+    tmux.until("an echo", |lines| {
+        lines.iter().filter(|line| line.ends_with("twice")).count() == 2
+    });
+}
