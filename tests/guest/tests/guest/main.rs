@@ -4,3 +4,4 @@
 
 mod command;
 mod vm;
+mod workstation;
