@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use crate::{printable, Function, Interval, Owners, Pc, Process};
 
@@ -12,8 +12,16 @@ pub struct Symbol {
     pub object: String,
 }
 
-/// The end and the symbol of each function, by its start.
-type Space = BTreeMap<u64, (u64, usize)>;
+/// Far more than any program has hit; it bounds the work of adding one.
+const MAX_FUNCTIONS: usize = 1 << 17;
+
+/// An address space's functions, in order.
+#[derive(Default)]
+struct Space {
+    starts: Vec<u64>,
+    /// Each one's end and symbol.
+    rests: Vec<(u64, usize)>,
+}
 
 /// Looks program counters up among the [`Function`]s of a file.
 pub struct Functions {
@@ -35,7 +43,7 @@ impl Default for Functions {
         Self {
             symbols: unknown.into(),
             indexes: HashMap::new(),
-            spaces: vec![Space::new()],
+            spaces: vec![Space::default()],
             processes: HashMap::new(),
             by_owner: Vec::new(),
         }
@@ -55,12 +63,14 @@ impl Functions {
         });
         let space = function.process.map_or(0, |process| self.space(process));
         let space = &mut self.spaces[space];
-        while let Some((&start, _)) =
-            (space.range(..function.end).next_back()).filter(|(_, &(end, _))| end > function.start)
-        {
-            space.remove(&start);
+        if function.start < function.end && space.starts.len() < MAX_FUNCTIONS {
+            let first = space
+                .rests
+                .partition_point(|&(end, _)| end <= function.start);
+            let after = space.starts.partition_point(|&start| start < function.end);
+            space.starts.splice(first..after, [function.start]);
+            space.rests.splice(first..after, [(function.end, index)]);
         }
-        space.insert(function.start, (function.end, index));
     }
 
     /// The place in [`Functions::symbols`] of an interval's program counter.
@@ -83,8 +93,10 @@ impl Functions {
                 self.by_owner[task.index()]
             }
         };
-        match self.spaces[space].range(..=pc.address).next_back() {
-            Some((_, &(end, symbol))) if pc.address < end => symbol,
+        let space = &self.spaces[space];
+        let after = space.starts.partition_point(|&start| start <= pc.address);
+        match space.rests[..after].last() {
+            Some(&(end, symbol)) if pc.address < end => symbol,
             _ => unknown,
         }
     }
@@ -95,7 +107,7 @@ impl Functions {
 
     fn space(&mut self, process: Process) -> usize {
         *self.processes.entry(process).or_insert_with(|| {
-            self.spaces.push(Space::new());
+            self.spaces.push(Space::default());
             self.spaces.len() - 1
         })
     }

@@ -10,6 +10,18 @@ use crate::{Error, Pc};
 /// Far above any name or marker; it keeps a damaged length from swallowing the stream.
 const MAX_RECORD_WORDS: usize = 1024;
 
+const KIND_SHIFT: u32 = Header::ID.count_ones();
+
+/// [`Header::kind`] compiles to a jump, which the mix of kinds makes unpredictable.
+const KINDS: [Option<Kind>; 16] = {
+    let (mut kinds, mut raw) = ([None; 16], 0);
+    while raw < kinds.len() {
+        kinds[raw] = Header((raw as u32) << KIND_SHIFT).kind();
+        raw += 1;
+    }
+    kinds
+};
+
 /// One record, in place.
 #[derive(Clone, Copy, Debug)]
 pub enum Record<'a> {
@@ -65,7 +77,10 @@ impl Walker {
         let Some(header) = words.first().copied().map(Header) else {
             return Ok(None);
         };
-        let (kind, columns) = match (header.kind(), self.columns) {
+        let (kind, columns) = match (
+            KINDS[(header.0 >> KIND_SHIFT) as usize % KINDS.len()],
+            self.columns,
+        ) {
             (Some(kind @ (Kind::Layout | Kind::Name | Kind::Marker)), _) => {
                 let length = header.id() as usize;
                 if length > MAX_RECORD_WORDS {

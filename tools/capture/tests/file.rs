@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 use gharial_capture::abi::{Kind, Reason};
 use gharial_capture::{printable, Ending, Error, Interval, Owners, Reader, Sink, Writer};
+use gharial_capture::{Function, Functions, Pc};
 use gharial_synthetic::{eventful, file, info, Stream, Who};
 
 /// The stream, end, key and value of each exact delta.
@@ -118,5 +119,47 @@ fn printable_text_has_no_controls_and_stays_as_it_is() {
         let text = printable(&bytes);
         assert!(!text.contains(char::is_control), "{text:?}");
         assert_eq!(printable(text.as_bytes()), text);
+    }
+}
+
+#[test]
+fn a_later_function_replaces_those_that_it_overlaps() {
+    struct Check(Functions, [Option<u8>; 64]);
+    impl Sink for Check {
+        fn interval(&mut self, interval: &Interval<'_>, owners: &Owners) {
+            for (address, wanted) in (0..).zip(self.1) {
+                let symbol = self.0.find(
+                    Pc {
+                        address,
+                        user: false,
+                    },
+                    interval,
+                    owners,
+                );
+                assert_eq!(self.0.symbols()[symbol].name.parse().ok(), wanted);
+            }
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut check, mut stream) = (Check(Functions::default(), [None; 64]), Stream::started(0));
+    let capture = file(
+        &info(1, 0, &[]),
+        &[],
+        &[stream.layout(Reason::Stop, Who::IDLE).words.clone()],
+    );
+    for number in 0..=255 {
+        let start = random.usize(..56);
+        let range = start..start + random.usize(1..8);
+        let covered = check.1[range.clone()].to_vec();
+        check.1 = check.1.map(|old| old.filter(|_| !covered.contains(&old)));
+        check.1[range.clone()].fill(Some(number));
+        check.0.add(Function {
+            process: None,
+            start: range.start as u64,
+            end: range.end as u64,
+            name: number.to_string(),
+            object: String::new(),
+        });
+        Reader::new(&capture[..]).unwrap().read(&mut check).unwrap();
     }
 }

@@ -21,6 +21,8 @@ const SCRIPTS: [&str; 3] = [
     include_str!("page/page.js"),
 ];
 
+const SEVERAL: i64 = -3;
+
 /// Times count from `origin`, because JavaScript's numbers hold only 53 bits.
 #[derive(Serialize)]
 struct Page<'a> {
@@ -43,7 +45,7 @@ struct PageLane {
     /// For each segment, the time since the one before, and its own length.
     pauses: Vec<u64>,
     lengths: Vec<u64>,
-    /// -1 is nobody.
+    /// -1 is nobody, and [`SEVERAL`] is no one above all.
     owners: Vec<i64>,
     hits: Vec<i64>,
     mixed: Vec<u8>,
@@ -86,7 +88,15 @@ fn page_lane(stream: u32, lane: &Lane, summary: &Summary) -> PageLane {
             .map(|(s, end)| s.start_ns - end)
             .collect(),
         lengths: segments().map(|s| s.end_ns - s.start_ns).collect(),
-        owners: segments().map(|s| number(s.owner)).collect(),
+        owners: segments()
+            .map(|s| {
+                if s.owner.is_none() || s.has_majority() {
+                    number(s.owner)
+                } else {
+                    SEVERAL
+                }
+            })
+            .collect(),
         hits: segments().map(|s| number(s.hit)).collect(),
         mixed: segments().map(|s| s.mixed.into()).collect(),
         rows: (0..events.len()).filter_map(row).collect(),

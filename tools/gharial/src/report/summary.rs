@@ -173,29 +173,25 @@ impl Sink for Summary {
         let owned = &mut self.owned[id.index()];
         owned.tally.add(interval, &stream.columns, events);
         stream.owned_ns += interval.duration_ns();
-        if owned.is_idle {
-            stream.idle_ns += interval.duration_ns();
-        }
-        match interval.end {
-            End::Sample(Kind::Preempted) => owned.preempted += 1,
-            End::Sample(Kind::Blocked) => owned.blocked += 1,
-            End::Sample(Kind::Interrupted) if stream.handlers.len() < MAX_NESTING => {
-                stream.handlers.push(interval.end_ns);
-            }
-            End::Sample(Kind::Handled) => {
-                let start_ns = stream.handlers.pop().unwrap_or(interval.start_ns);
-                let duration_ns = interval.end_ns - start_ns;
-                owned.runs += 1;
-                owned.longest_ns = owned.longest_ns.max(duration_ns);
-                self.incidents.run(Run {
-                    duration_ns,
-                    start_ns,
-                    stream: interval.stream,
-                    irq: id,
-                    hit: interval.hit,
-                });
-            }
-            _ => {}
+        stream.idle_ns += u64::from(owned.is_idle) * interval.duration_ns();
+        // Kinds come in no order, so a branch on them is costly.
+        let is = |kind| interval.end == End::Sample(kind);
+        owned.preempted += u64::from(is(Kind::Preempted));
+        owned.blocked += u64::from(is(Kind::Blocked));
+        if is(Kind::Interrupted) && stream.handlers.len() < MAX_NESTING {
+            stream.handlers.push(interval.end_ns);
+        } else if is(Kind::Handled) {
+            let start_ns = stream.handlers.pop().unwrap_or(interval.start_ns);
+            let duration_ns = interval.end_ns - start_ns;
+            owned.runs += 1;
+            owned.longest_ns = owned.longest_ns.max(duration_ns);
+            self.incidents.run(Run {
+                duration_ns,
+                start_ns,
+                stream: interval.stream,
+                irq: id,
+                hit: interval.hit,
+            });
         }
         if self.has_pcs {
             stream.since_pc.add(interval, &stream.columns, events);

@@ -30,6 +30,13 @@ pub struct Segment {
     pub hit: Option<OwnerId>,
 }
 
+impl Segment {
+    /// Whether the owner is sure to have half of the time.
+    pub fn has_majority(&self) -> bool {
+        self.lead_ns >= (self.end_ns - self.start_ns) / 2
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Lane {
     pub segments: Vec<Segment>,

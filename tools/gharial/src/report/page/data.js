@@ -7,11 +7,16 @@ const data = JSON.parse(document.getElementById('data').textContent);
 const origin = BigInt(data.origin);
 const span = Math.max(data.span, 1);
 
+const NOBODY = -1, NO_DATA = -2, SEVERAL = -3, NO_COUNT = -1;
+
+// Steps of the golden ratio keep the first names far apart. Reds are left to interrupts and gaps.
+const hues = new Map();
 function hue(name) {
-  let hash = 2166136261;
-  for (const c of name) hash = Math.imul(hash ^ c.codePointAt(0), 16777619);
-  // Reds are left to interrupts and gaps.
-  return 30 + (hash >>> 8) % 290;
+  if (!hues.has(name)) hues.set(name, 30 + (0.6 + hues.size * 0.618) % 1 * 290);
+  return hues.get(name);
+}
+for (const row of data.report.tables.flatMap(table => table.rows)) {
+  if (data.owners[row.owner]) hue(data.owners[row.owner][3]);
 }
 
 const owners = new Map(Object.entries(data.owners).map(([key, [id, pid, irq, name]]) => [+key, {
@@ -21,6 +26,7 @@ const owners = new Map(Object.entries(data.owners).map(([key, [id, pid, irq, nam
   ids: irq || id === 0 ? '' : ` (tid ${id}, pid ${pid})`,
   colour: `hsl(${hue(name)} 58% ${68 + id % 3 * 5}%)`,
 }]));
+owners.set(SEVERAL, {name: 'several tasks', ids: '', colour: '#b9c0bd'});
 
 const lanes = data.lanes.map(lane => {
   const starts = new Float64Array(lane.lengths.length), ends = starts.slice();

@@ -60,8 +60,6 @@ function runs(values, visit) {
   }
 }
 
-const NO_DATA = -2, NO_COUNT = -1, NOBODY = -1;
-
 /** A lane's owner, interrupt and mean rates at each pixel. A gap shows however short it is. */
 function measure(lane, width) {
   const scale = width / (view.to - view.from), rows = shownRows(lane);
@@ -109,7 +107,11 @@ function drawTasks(pen, colours, {tasks, irqCover}) {
       fill(pen, colours.hatch, x, 0, width, TASK_HEIGHT);
       return label(pen, colours.ink, 'samples lost', x + 4, TASK_HEIGHT / 2, width - 6);
     }
-    if (!owner || owner.idle) return;
+    if (id === NO_DATA) {
+      fill(pen, colours.paper, x, 0, width, TASK_HEIGHT);
+      return label(pen, colours.faint, 'offline, or not recorded', x + 4, TASK_HEIGHT / 2, width - 6);
+    }
+    if (owner.idle) return;
     pen.globalAlpha = view.chosen === null || view.chosen === id ? 1 : 0.2;
     fill(pen, owner.irq ? colours.alarm : owner.colour, x, 3, width - (width > 4), TASK_HEIGHT - 5);
     label(pen, owner.irq ? '#fff' : '#111', owner.name, x + 4, TASK_HEIGHT / 2 + 1, width - 7);
@@ -147,7 +149,7 @@ function drawLane(measured, peaks, colours, grid, width) {
     label(pen, colours.ink, data.events[event], 9 - GUTTER, top + 12, GUTTER - 14);
     label(pen, colours.faint, `0 to ${metric(peaks[event])}/s`, 9 - GUTTER, top + 25, GUTTER - 14);
   });
-  for (const [x] of markersInView(width)) fill(pen, colours.marker, x, 0, 1, height);
+  for (const [x] of markersInView(width)) fill(pen, colours.marker, x, TASK_HEIGHT, 1, height);
   pen.font = `bold ${FONT.replace('11', '12')}`;
   label(pen, colours.ink, lane.name, 9 - GUTTER, TASK_HEIGHT / 2 + 1, 90);
 }

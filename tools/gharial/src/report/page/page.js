@@ -61,7 +61,7 @@ function describe(lane, time) {
   if (!(lane.starts[i] <= time)) return [[`${lane.name}: offline, or not recorded`]];
   const owner = owners.get(lane.owners[i]), hit = owners.get(lane.hits[i]);
   const who = !owner ? 'samples lost' :
-    `${lane.mixed[i] ? 'several, such as ' : ''}${owner.name}${owner.ids}` +
+    `${lane.mixed[i] && lane.owners[i] !== SEVERAL ? 'mostly ' : ''}${owner.name}${owner.ids}` +
     (data.exact || owner.irq ? '' : ', when sampled');
   const gap = lane.gaps.find(([start, end]) => start <= time && time < end);
   return [
