@@ -23,11 +23,20 @@ struct Space {
     rests: Vec<(u64, usize)>,
 }
 
+const KERNEL: usize = 0;
+const NO_PROCESS: usize = 1;
+
+/// A program counter that can be looked up.
+#[derive(Clone, Copy, Debug)]
+pub struct Location {
+    space: usize,
+    pc: Pc,
+}
+
 /// Looks program counters up among the [`Function`]s of a file.
 pub struct Functions {
     symbols: Vec<Symbol>,
     indexes: HashMap<Symbol, usize>,
-    /// The kernel's is the first.
     spaces: Vec<Space>,
     processes: HashMap<Process, usize>,
     /// Each owner's space, or 0 until it is needed.
@@ -43,7 +52,7 @@ impl Default for Functions {
         Self {
             symbols: unknown.into(),
             indexes: HashMap::new(),
-            spaces: vec![Space::default()],
+            spaces: vec![Space::default(), Space::default()],
             processes: HashMap::new(),
             by_owner: Vec::new(),
         }
@@ -61,7 +70,9 @@ impl Functions {
             self.symbols.push(symbol.clone());
             self.symbols.len() - 1
         });
-        let space = function.process.map_or(0, |process| self.space(process));
+        let space = function
+            .process
+            .map_or(KERNEL, |process| self.space(process));
         let space = &mut self.spaces[space];
         if function.start < function.end && space.starts.len() < MAX_FUNCTIONS {
             let first = space
@@ -73,13 +84,12 @@ impl Functions {
         }
     }
 
-    /// The place in [`Functions::symbols`] of an interval's program counter.
+    /// An interval's program counter, in the address space of its task.
     #[inline]
-    pub fn find(&mut self, pc: Pc, interval: &Interval<'_>, owners: &Owners) -> usize {
-        let unknown = usize::from(pc.user);
+    pub fn locate(&mut self, pc: Pc, interval: &Interval<'_>, owners: &Owners) -> Location {
         let space = match interval.task(owners) {
-            _ if !pc.user => 0,
-            None => return unknown,
+            _ if !pc.user => KERNEL,
+            None => NO_PROCESS,
             Some(task) => {
                 if self.by_owner.len() <= task.index() {
                     self.by_owner.resize(task.index() + 1, 0);
@@ -93,11 +103,17 @@ impl Functions {
                 self.by_owner[task.index()]
             }
         };
+        Location { space, pc }
+    }
+
+    /// The place of its function in [`Functions::symbols`].
+    #[inline]
+    pub fn find(&self, Location { space, pc }: Location) -> usize {
         let space = &self.spaces[space];
         let after = space.starts.partition_point(|&start| start <= pc.address);
         match space.rests[..after].last() {
             Some(&(end, symbol)) if pc.address < end => symbol,
-            _ => unknown,
+            _ => usize::from(pc.user),
         }
     }
 

@@ -23,7 +23,7 @@ mod writer;
 pub use decoder::Decoder;
 pub use error::Error;
 pub use events::{Event, Events};
-pub use functions::{Functions, Symbol};
+pub use functions::{Functions, Location, Symbol};
 pub use info::{Clocks, CounterInfo, Function, Info, Process};
 pub use interval::{Attribution, Check, End, Interval, Mark, Missing, Pc, Sink};
 pub use owners::{Owner, OwnerId, Owners};

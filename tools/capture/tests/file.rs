@@ -128,7 +128,7 @@ fn a_later_function_replaces_those_that_it_overlaps() {
     impl Sink for Check {
         fn interval(&mut self, interval: &Interval<'_>, owners: &Owners) {
             for (address, wanted) in (0..).zip(self.1) {
-                let symbol = self.0.find(
+                let location = self.0.locate(
                     Pc {
                         address,
                         user: false,
@@ -136,7 +136,10 @@ fn a_later_function_replaces_those_that_it_overlaps() {
                     interval,
                     owners,
                 );
-                assert_eq!(self.0.symbols()[symbol].name.parse().ok(), wanted);
+                assert_eq!(
+                    self.0.symbols()[self.0.find(location)].name.parse().ok(),
+                    wanted
+                );
             }
         }
     }

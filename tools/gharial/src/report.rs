@@ -4,6 +4,7 @@
 
 mod html;
 mod incidents;
+mod profile;
 mod summary;
 mod table;
 mod tables;
@@ -109,6 +110,7 @@ pub fn report(
 ) -> io::Result<Result<Ending, Error>> {
     let mut summary = Summary::new(reader.info(), options);
     let ending = reader.read(&mut summary);
+    summary.profile.settle();
     let report = Report::new(&summary, reader.owners(), options, files::caveat(&ending));
     let mut out = BufWriter::new(out);
     match &summary.timeline {

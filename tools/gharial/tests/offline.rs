@@ -296,6 +296,27 @@ fn a_large_page_is_merged_but_loses_no_count() {
 }
 
 #[test]
+fn a_page_with_too_many_gaps_widens_them_and_keeps_its_detail() {
+    let mut stream = Stream::started(1);
+    for step in 0..400_000 {
+        stream
+            .run(1_000_000, &[1])
+            .lose(step % 2)
+            .sample(Kind::Tick, Who::IDLE);
+        stream.run(1_000_000, &[1]).layout(Reason::Guard, Who::IDLE);
+    }
+    let capture = file(&info(1, 0, &["a"]), &[], &[stream.words]);
+    let data = page_data(&text("report --html -", &capture));
+    let owners = data["lanes"][0]["owners"].as_array().unwrap();
+    assert!(
+        (10_000..250_000).contains(&owners.len()),
+        "{}",
+        owners.len()
+    );
+    assert_eq!(owners[0], -1);
+}
+
+#[test]
 fn a_closed_pipe_is_no_error_but_a_full_disk_is() {
     let mut capture = Vec::new();
     busy(&mut capture, 10_000, Load::Switches).unwrap();

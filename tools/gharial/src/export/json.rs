@@ -78,8 +78,8 @@ impl<W: Write> Sink for Json<W> {
             out.put(before).put(fields).put(after);
         }
         if let Some(pc) = interval.pc {
-            let symbol = self.functions.find(pc, interval, owners);
-            let symbol = &self.functions.symbols()[symbol];
+            let location = self.functions.locate(pc, interval, owners);
+            let symbol = &self.functions.symbols()[self.functions.find(location)];
             let name = Some(&symbol.name).filter(|name| !name.is_empty());
             // As a number, an address would lose its low bits in most readers.
             write!(

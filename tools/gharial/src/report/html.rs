@@ -134,7 +134,7 @@ pub fn write(
         report,
         origin: origin.to_string(),
         span: summary.last_ns - origin,
-        resolution: timeline.resolution_ns,
+        resolution: timeline.grain.resolution_ns,
         exact: summary.info.owners_are_exact(),
         events: summary
             .events

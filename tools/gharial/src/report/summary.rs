@@ -6,11 +6,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use gharial_capture::abi::Kind;
-use gharial_capture::{Attribution, Check, End, Events, Function, Functions, Info, Interval};
-use gharial_capture::{Mark, OwnerId, Owners, Pc, Sink};
-use rustc_hash::FxHashMap;
+use gharial_capture::{Attribution, Check, End, Events, Function, Info, Interval};
+use gharial_capture::{Mark, OwnerId, Owners, Sink};
 
 use super::incidents::{Incidents, Run};
+use super::profile::Profile;
 use super::tally::{Columns, Tally};
 use super::timeline::Timeline;
 use super::Options;
@@ -50,14 +50,6 @@ pub struct Owned {
     pub namesake: Option<OwnerId>,
 }
 
-/// A function, in the tasks of one name.
-#[derive(Default)]
-pub struct Hot {
-    pub samples: u64,
-    /// All that its CPU counted since the program counter before.
-    pub tally: Tally,
-}
-
 pub struct Summary {
     pub info: Info,
     pub events: Events,
@@ -67,9 +59,7 @@ pub struct Summary {
     pub owned: Vec<Owned>,
     pub lost: Tally,
     pub joined: Tally,
-    pub functions: Functions,
-    /// By a task's namesake and a symbol.
-    pub hot: FxHashMap<(Option<OwnerId>, usize), Hot>,
+    pub profile: Profile,
     pub incidents: Incidents,
     pub timeline: Option<Timeline>,
     /// The time that the streams' records cover.
@@ -90,8 +80,7 @@ impl Summary {
             owned: Vec::new(),
             lost: Tally::default(),
             joined: Tally::default(),
-            functions: Functions::default(),
-            hot: FxHashMap::default(),
+            profile: Profile::default(),
             incidents: Incidents::new(options.rows),
             timeline: options
                 .html
@@ -119,17 +108,6 @@ impl Summary {
                 ..Owned::default()
             });
         }
-    }
-
-    fn sample_pc(&mut self, pc: Pc, interval: &Interval<'_>, owners: &Owners) {
-        let task = interval
-            .task(owners)
-            .and_then(|id| self.owned[id.index()].namesake);
-        let symbol = self.functions.find(pc, interval, owners);
-        let hot = self.hot.entry((task, symbol)).or_default();
-        hot.samples += 1;
-        hot.tally
-            .absorb(&mut self.streams[interval.stream as usize].since_pc);
     }
 }
 
@@ -197,7 +175,11 @@ impl Sink for Summary {
             stream.since_pc.add(interval, &stream.columns, events);
         }
         if let Some(pc) = interval.pc {
-            self.sample_pc(pc, interval, owners);
+            let task = interval
+                .task(owners)
+                .and_then(|id| self.owned[id.index()].namesake);
+            let location = self.profile.functions.locate(pc, interval, owners);
+            self.profile.add(task, location, &mut stream.since_pc);
         }
         self.place(interval);
     }
@@ -221,7 +203,8 @@ impl Sink for Summary {
     }
 
     fn function(&mut self, function: Function) {
-        self.functions.add(function);
+        self.profile.settle();
+        self.profile.functions.add(function);
     }
 }
 

@@ -75,6 +75,7 @@ impl Tally {
     }
 
     /// Adds another tally, and empties it.
+    #[inline]
     pub fn absorb(&mut self, other: &mut Self) {
         self.time_ns = self
             .time_ns

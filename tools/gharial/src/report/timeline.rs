@@ -47,7 +47,7 @@ pub struct Lane {
 impl Lane {
     /// Returns whether the lane grew.
     #[inline(always)]
-    fn push(&mut self, segment: Segment, counts: &[u64], resolution_ns: u64) -> bool {
+    fn push(&mut self, segment: Segment, counts: &[u64], grain: Grain) -> bool {
         if let Some(last) = self.segments.last_mut() {
             let first = self.counts.len() - counts.len();
             let sums = &mut self.counts[first..];
@@ -57,9 +57,8 @@ impl Lane {
                     any | ((a == NO_COUNT) != (b == NO_COUNT))
                 })
             };
-            // Gaps keep their edges, unless there are so many that nothing else will do.
-            if segment.end_ns - last.start_ns <= resolution_ns
-                && (resolution_ns == u64::MAX
+            if segment.end_ns - last.start_ns <= grain.resolution_ns
+                && (grain.widens_gaps
                     || (last.end_ns == segment.start_ns
                         && last.owner.is_some() == segment.owner.is_some()
                         && !gaps_differ(sums)))
@@ -72,7 +71,9 @@ impl Lane {
                 if last.hit != segment.hit {
                     last.hit = None;
                 }
-                if last.owner == segment.owner {
+                if last.owner.is_none() || segment.owner.is_none() {
+                    last.owner = None;
+                } else if last.owner == segment.owner {
                     last.lead_ns += segment.lead_ns;
                 } else {
                     if segment.lead_ns > last.lead_ns {
@@ -89,11 +90,19 @@ impl Lane {
     }
 }
 
+/// What may be merged.
+#[derive(Clone, Copy, Default)]
+pub struct Grain {
+    /// 0 while every interval is kept.
+    pub resolution_ns: u64,
+    /// There are so many gaps that they cannot all keep their edges.
+    widens_gaps: bool,
+}
+
 pub struct Timeline {
     /// By stream.
     pub lanes: Vec<Lane>,
-    /// 0 while every interval is kept.
-    pub resolution_ns: u64,
+    pub grain: Grain,
     segments: usize,
     budget: usize,
     row: Vec<u64>,
@@ -103,7 +112,7 @@ impl Timeline {
     pub fn new(streams: usize, events: usize) -> Self {
         Self {
             lanes: vec![Lane::default(); streams],
-            resolution_ns: 0,
+            grain: Grain::default(),
             segments: 0,
             budget: (BUDGET_NUMBERS / (events + SEGMENT_NUMBERS)).max(2 * streams),
             row: vec![0; events],
@@ -124,7 +133,7 @@ impl Timeline {
             hit: interval.hit,
         };
         let lane = &mut self.lanes[interval.stream as usize];
-        self.segments += usize::from(lane.push(segment, &self.row, self.resolution_ns));
+        self.segments += usize::from(lane.push(segment, &self.row, self.grain));
         while self.segments > self.budget {
             self.coarsen();
         }
@@ -132,16 +141,24 @@ impl Timeline {
 
     #[cold]
     fn coarsen(&mut self) {
-        self.resolution_ns = self.resolution_ns.saturating_mul(2).max(1000);
+        let length = |lane: &Lane| Some(lane.segments.last()?.end_ns - lane.segments[0].start_ns);
+        let total_ns = self
+            .lanes
+            .iter()
+            .filter_map(length)
+            .fold(0, u64::saturating_add);
+        let resolution_ns = self.grain.resolution_ns.saturating_mul(2).max(1000);
+        self.grain = Grain {
+            resolution_ns,
+            // But for gaps, half of this resolution would have been within the budget.
+            widens_gaps: resolution_ns / 8 > total_ns / self.budget as u64
+                || resolution_ns == u64::MAX,
+        };
         let width = self.row.len();
         for lane in &mut self.lanes {
             let old = std::mem::take(lane);
             for (index, &segment) in old.segments.iter().enumerate() {
-                lane.push(
-                    segment,
-                    &old.counts[index * width..][..width],
-                    self.resolution_ns,
-                );
+                lane.push(segment, &old.counts[index * width..][..width], self.grain);
             }
         }
         self.segments = self.lanes.iter().map(|lane| lane.segments.len()).sum();

@@ -315,7 +315,7 @@ impl Source<'_> {
             .numbers(["share", "samples"])
             .numbers(&shown.headings)
             .texts(["task", "object", "function"]);
-        let mut all: Vec<_> = self.summary.hot.iter().collect();
+        let mut all: Vec<_> = self.summary.profile.hot.iter().collect();
         all.sort_by_key(|&(key, hot)| (Reverse(hot.samples), key));
         let total = all.iter().map(|(_, hot)| hot.samples).sum();
         let mut row = |samples: u64, tally: &Tally, names: [String; 3]| {
@@ -330,7 +330,7 @@ impl Source<'_> {
                 Some(task) => &task.name,
                 None => "(unknown)",
             };
-            let symbol = &self.summary.functions.symbols()[symbol];
+            let symbol = &self.summary.profile.functions.symbols()[symbol];
             let object = symbol.object.rsplit('/').next().unwrap_or_default();
             let name = if symbol.name.is_empty() {
                 "(no symbol)"
