@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+//! Sampling every so many events: which samples are owed, and which a storm has cost.
+
+use kernel::prelude::*;
+
+use super::throttle::Throttle;
+use crate::{
+    abi::GUARD_NS,
+    arithmetic::divide,
+    counters::group::Group,
+    os::{
+        cpu::Here,
+        timer, //
+    }, //
+};
+
+/// The most samples that one late interrupt makes up for.
+const MOST_AT_ONCE: u64 = 1024;
+
+struct Period {
+    /// 0 if the counter does not sample.
+    events: u32,
+    /// The total at which the next sample is due.
+    next: u64,
+    key: u16,
+    owed: u32,
+}
+
+impl Period {
+    /// Moves past `total`, and returns how many periods have ended.
+    #[inline]
+    fn catch_up(&mut self, total: u64) -> u64 {
+        let Some(beyond) = total.checked_sub(self.next).filter(|_| self.events != 0) else {
+            return 0;
+        };
+        let ended = divide(beyond, self.events).0 + 1;
+        self.next = self
+            .next
+            .wrapping_add(ended.wrapping_mul(self.events.into()));
+        ended
+    }
+}
+
+/// The periods of a group's counters.
+#[derive(Default)]
+pub(super) struct Periods {
+    periods: KVec<Period>,
+    throttle: Throttle,
+    /// After a storm, when to interrupt again. The counters run on meanwhile.
+    muted_until: Option<u64>,
+}
+
+impl Periods {
+    /// Sets the first alarms of a new group.
+    pub(super) fn new(group: &mut Group, period_of: impl Fn(u16) -> u32) -> Result<Self> {
+        let mut new = Self::default();
+        while let Some((spec, _)) = group.total(new.periods.len()) {
+            let (key, events) = (spec.key, period_of(spec.key));
+            new.periods.push(
+                Period {
+                    events,
+                    next: events.into(),
+                    key,
+                    owed: 0,
+                },
+                GFP_KERNEL,
+            )?;
+        }
+        new.set_alarms(group, None);
+        Ok(new)
+    }
+
+    fn set_alarms(&self, group: &mut Group, here: Option<&Here>) {
+        for (counter, period) in self.periods.iter().enumerate() {
+            group.set_alarm(
+                here,
+                counter,
+                self.muted_until.is_none().then_some(period.next),
+            );
+        }
+    }
+
+    /// Finds out what an interrupt owes. Returns how many samples it must give up.
+    #[inline]
+    pub(super) fn collect(&mut self, here: &Here, group: &mut Group) -> u64 {
+        let mut given_up = 0;
+        group.overflow(here, |counter, _, total| {
+            let period = self.periods.get_mut(counter)?;
+            let ended = period.catch_up(total);
+            period.owed = ended.min(MOST_AT_ONCE) as u32;
+            given_up += ended.saturating_sub(MOST_AT_ONCE);
+            Some(period.next)
+        });
+        given_up
+    }
+
+    /// Takes one sample off the debt, and returns its counter's key.
+    #[inline]
+    pub(super) fn next_owed(&mut self) -> Option<u16> {
+        let period = self.periods.iter_mut().find(|period| period.owed > 0)?;
+        period.owed -= 1;
+        Some(period.key)
+    }
+
+    /// Ends an interrupt that began at `began`.
+    #[inline]
+    pub(super) fn mind_storm(&mut self, here: &Here, group: &mut Group, began: u64) {
+        if self.throttle.is_storm(began, timer::now) {
+            self.muted_until = Some(began + GUARD_NS);
+            self.set_alarms(group, Some(here));
+        }
+    }
+
+    /// Follows a check of the group. Returns how many samples a storm has cost since the last.
+    pub(super) fn settle(&mut self, here: &Here, group: &mut Group, now: u64) -> u64 {
+        let Some(until) = self.muted_until else {
+            return 0;
+        };
+        let totals = (0..).map_while(|counter| group.total(counter));
+        let missed = self
+            .periods
+            .iter_mut()
+            .zip(totals)
+            .map(|(it, (_, total))| it.catch_up(total.value()))
+            .sum();
+        if now >= until {
+            self.muted_until = None;
+            self.set_alarms(group, Some(here));
+        }
+        missed
+    }
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+//! What makes a CPU take a sample: its timer, and probes in the kernel.
+
+use core::cell::Cell;
+
+use kernel::{
+    prelude::*,
+    sync::atomic::{
+        Atomic,
+        Relaxed, //
+    }, //
+};
+
+use super::recorder::Recorder;
+use crate::{
+    abi::{
+        flags,
+        Header,
+        Kind, //
+    },
+    os::{
+        cpu::{
+            per_cpu,
+            Here,
+            PerCpu, //
+        },
+        probe::{
+            OnBirth,
+            OnIrq,
+            OnSwitch,
+            Probe, //
+        },
+        task::Task,
+        tid_set::TidSet,
+        timer::{
+            self,
+            Expiry,
+            Timers, //
+        }, //
+    },
+    refusal::{
+        refusal,
+        Outcome, //
+    }, //
+};
+
+/// Each CPU's recorder, while that CPU is being captured.
+static RECORDERS: PerCpu<Cell<Option<KBox<Recorder>>>> = per_cpu!(Cell::new(None));
+static TICKS: Timers<Triggers> = Timers::new();
+
+pub(super) static FOLLOWED: TidSet = TidSet::new();
+/// The thread to follow from its next `execve`, or 0.
+pub(super) static FOLLOW_ON_EXEC: Atomic<u32> = Atomic::new(0);
+
+/// Runs `f` on this CPU's recorder, if it has one.
+#[inline(always)]
+pub(super) fn with_recorder<T>(here: &Here, f: impl FnOnce(&mut Recorder) -> T) -> Option<T> {
+    let place = RECORDERS.get(here);
+    let mut recorder = place.take()?;
+    let result = f(&mut recorder);
+    // The place is still empty, so there is nothing to drop.
+    core::mem::forget(place.replace(Some(recorder)));
+    Some(result)
+}
+
+/// Has a recorder hear of this CPU's triggers. Ticks count from `origin`.
+pub(super) fn install(here: &Here, mut recorder: KBox<Recorder>, origin: u64) {
+    recorder.followed = followed_flag(&recorder, here.task());
+    if let Some(due) = recorder.ticker.first(origin, timer::now()) {
+        TICKS.start(here, due);
+    }
+    RECORDERS.get(here).set(Some(recorder));
+}
+
+pub(super) fn remove(here: &Here) -> Option<KBox<Recorder>> {
+    TICKS.stop(here);
+    RECORDERS.get(here).take()
+}
+
+#[inline(always)]
+fn followed_flag(recorder: &Recorder, task: &Task) -> u32 {
+    if recorder.flags & flags::FOLLOW != 0 && FOLLOWED.contains(task.tid()) {
+        Header::FOLLOWED
+    } else {
+        0
+    }
+}
+
+/// Begins an interval if the running task has just come to be followed.
+pub(super) fn notice_followed(recorder: &mut Recorder, here: &Here) {
+    if followed_flag(recorder, here.task()) > recorder.followed {
+        recorder.sample(here, Kind::Followed, timer::now());
+        recorder.followed = Header::FOLLOWED;
+    }
+}
+
+/// The probes that a capture needs. Making and dropping them takes the CPU hotplug lock.
+pub(super) struct Probes {
+    _switch: Option<Probe>,
+    _irq: Option<[Probe; 2]>,
+    _birth: Option<[Probe; 2]>,
+}
+
+impl Probes {
+    pub(super) fn new(wanted: u32) -> Outcome<Self> {
+        let wants = |flags: u32| wanted & flags != 0;
+        if wants(flags::FOLLOW) {
+            FOLLOWED.clear()?;
+            FOLLOW_ON_EXEC.store(0, Relaxed);
+        }
+        let on_switch = if wants(flags::FOLLOW) {
+            Probe::on_switch::<Following>
+        } else {
+            Probe::on_switch::<Triggers>
+        };
+        let probes = || -> Result<Self> {
+            Ok(Self {
+                _switch: wants(flags::ON_SWITCH | flags::FOLLOW)
+                    .then(on_switch)
+                    .transpose()?,
+                _irq: wants(flags::ON_IRQ)
+                    .then(Probe::on_irq::<Triggers>)
+                    .transpose()?,
+                _birth: wants(flags::FOLLOW)
+                    .then(Probe::on_birth::<Following>)
+                    .transpose()?,
+            })
+        };
+        probes().map_err(|error| match error == EOPNOTSUPP {
+            true => refusal!(error, "this kernel has no tracepoints, so task switches and interrupts cannot be seen: build it with gharial.config, or count whole CPUs by time"),
+            false => error.into(),
+        })
+    }
+}
+
+struct Triggers;
+
+impl Expiry for Triggers {
+    #[inline(always)]
+    fn expired(here: &Here, due: u64) -> Option<u64> {
+        let now = timer::now();
+        with_recorder(
+            here,
+            #[inline(always)]
+            |recorder| {
+                recorder.tick(here, now);
+                recorder.ticker.next(due, now)
+            },
+        )
+    }
+}
+
+impl OnSwitch for Triggers {
+    #[inline(always)]
+    fn switching(here: &Here, _next: &Task, preempted: bool) {
+        with_recorder(
+            here,
+            #[inline(always)]
+            |recorder| {
+                let now = timer::now();
+                let kind = if preempted {
+                    Kind::Preempted
+                } else {
+                    Kind::Blocked
+                };
+                let owner = recorder.task_owner(here);
+                recorder.read(here, kind, owner, now, []);
+            },
+        );
+    }
+}
+
+impl OnIrq for Triggers {
+    fn entering(here: &Here, irq: u32, name: &[u8]) {
+        with_recorder(here, |recorder| recorder.enter_irq(here, irq, name));
+    }
+
+    fn left(here: &Here) {
+        with_recorder(here, |recorder| recorder.leave_irq(here));
+    }
+}
+
+/// The triggers of a capture that follows tasks. Switches among them, or among the rest, are free.
+struct Following;
+
+impl OnSwitch for Following {
+    #[inline(always)]
+    fn switching(here: &Here, next: &Task, preempted: bool) {
+        with_recorder(here, |recorder| {
+            let followed = followed_flag(recorder, next);
+            if followed != recorder.followed || recorder.flags & flags::ON_SWITCH != 0 {
+                let kind = if preempted {
+                    Kind::Preempted
+                } else {
+                    Kind::Blocked
+                };
+                recorder.sample(here, kind, timer::now());
+                recorder.followed = followed;
+            }
+        });
+    }
+}
+
+impl OnBirth for Following {
+    fn forked(here: &Here, child: &Task) {
+        // This also clears the mark of a dead task whose id the child has been given.
+        FOLLOWED.set(child.tid(), FOLLOWED.contains(here.task().tid()));
+    }
+
+    fn executing(here: &Here, old_tid: u32) {
+        // A thread that calls `execve` takes over its process's id.
+        if FOLLOW_ON_EXEC.cmpxchg(old_tid, 0, Relaxed).is_ok() || FOLLOWED.contains(old_tid) {
+            FOLLOWED.set(here.task().tid(), true);
+            with_recorder(here, |recorder| notice_followed(recorder, here));
+        }
+    }
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+//! Counters that perf's driver programs for Gharial, which still reads them itself.
+
+use super::{
+    group::Group,
+    permit::Obstacle,
+    total::Wraps, //
+};
+use crate::{
+    abi::Status,
+    os::cpu::Here,
+    pmu::{
+        driver::Driver,
+        registers::Registers, //
+    }, //
+};
+
+impl Group {
+    /// Checks what perf has granted.
+    pub(super) fn take_leases(&mut self, here: &Here) -> Result<(), Obstacle> {
+        self.locate(here);
+        let driver = Driver {
+            pmu: &self.pmu,
+            cpu: here,
+        };
+        if self.counters.iter().any(|counter| counter.index.is_none()) {
+            return Err(Obstacle::Taken);
+        }
+        // Whoever turned the PMU off or slowed it down did so before we began.
+        if !driver.is_counting(self.mask) {
+            self.repair_leases(here);
+        }
+        let driver = Driver {
+            pmu: &self.pmu,
+            cpu: here,
+        };
+        let intact = self
+            .counters
+            .iter()
+            .all(|counter| counter.is_intact(driver));
+        intact.then_some(()).ok_or(Obstacle::Misprogrammed)
+    }
+
+    /// Finds out which hardware counter each lease has. perf moves them as other events come and go.
+    pub(super) fn locate(&mut self, here: &Here) {
+        let driver = Driver {
+            pmu: &self.pmu,
+            cpu: here,
+        };
+        self.leases.locate(here);
+        self.mask = 0;
+        for (counter, lease) in self.counters.iter_mut().zip(self.leases.all()) {
+            let index = lease
+                .held(here)
+                .map(|held| held.index)
+                .filter(|&index| index < usize::BITS as usize);
+            let before = core::mem::replace(&mut counter.index, index);
+            let Some(index) = index else { continue };
+            self.mask |= 1 << index;
+            if before != Some(index) {
+                counter.type_value = driver.type_of(index);
+            }
+        }
+    }
+
+    pub(super) fn program_lease(&mut self, here: &Here, number: usize) {
+        let counter = &mut self.counters[number];
+        let Some(held) = self
+            .leases
+            .all()
+            .get(number)
+            .and_then(|lease| lease.held(here))
+        else {
+            return;
+        };
+        let total = counter.total.value();
+        let distance = counter.distance(total);
+        held.restart(distance);
+        counter.overflows_at = total + u64::from(distance);
+        let (counted, _) = held.last_seen();
+        held.shift((total as u32).wrapping_sub(counted));
+        counter.last = total as u32 as usize;
+        counter.type_value = Driver {
+            pmu: &self.pmu,
+            cpu: here,
+        }
+        .type_of(held.index);
+    }
+
+    /// Takes a reading, which is safe inside perf's interrupt handler.
+    pub(super) fn advance_lease(&mut self, here: &Here, number: usize) {
+        if let Some(held) = self
+            .leases
+            .all()
+            .get(number)
+            .and_then(|lease| lease.held(here))
+        {
+            let low = held.total(|| here.count(held.index) as u32);
+            self.counters[number].total.advance(low, Wraps::Some);
+        }
+    }
+
+    pub(super) fn arm_lease(&mut self, here: &Here, number: usize) {
+        let counter = &mut self.counters[number];
+        if let Some(held) = self
+            .leases
+            .all()
+            .get(number)
+            .and_then(|lease| lease.held(here))
+        {
+            let distance = counter.distance(counter.total.value());
+            held.restart(distance);
+            counter.overflows_at = counter.total.value() + u64::from(distance);
+        }
+    }
+
+    /// Reads every counter, and says whether the PMU is as perf left it. This must not run inside
+    /// perf's interrupt handler, where the PMU is paused and its flags are already cleared.
+    pub(super) fn inspect_leases(&mut self, here: &Here) -> Status {
+        // A group that failed to attach keeps its leases, but must not use them.
+        if self.mask == 0 {
+            return Status::Exact;
+        }
+        self.locate(here);
+        let driver = Driver {
+            pmu: &self.pmu,
+            cpu: here,
+        };
+        let mut throttled = false;
+        for (counter, lease) in self.counters.iter_mut().zip(self.leases.all()) {
+            let Some(held) = lease.held(here) else {
+                continue;
+            };
+            throttled |= held.is_throttled();
+            let seen = held.last_seen();
+            let raw = here.count(held.index) as u32;
+            let flag = driver.overflows() & (1 << held.index) != 0;
+            // The flag is perf's to clear, so here it may be an old one.
+            let wraps = if held.last_seen() != seen || flag {
+                Wraps::Some
+            } else if raw < seen.1 {
+                Wraps::Rewound
+            } else if seen.0 as usize != counter.last {
+                Wraps::Some
+            } else {
+                Wraps::None
+            };
+            // With no interrupt, nothing else would tell perf of a wrap.
+            held.update();
+            counter.last = held.last_seen().0 as usize;
+            counter.total.advance(counter.last as u32, wraps);
+        }
+        if throttled {
+            Status::Throttled
+        } else if self.mask == 0
+            || driver.is_counting(self.mask) && self.counters.iter().all(|it| it.is_intact(driver))
+        {
+            Status::Exact
+        } else {
+            Status::Tampered
+        }
+    }
+
+    /// Mends what the holders share. The caller programs the counters.
+    pub(super) fn repair_leases(&mut self, here: &Here) {
+        Driver {
+            pmu: &self.pmu,
+            cpu: here,
+        }
+        .stop_dividing();
+        if let Some(held) = self.leases.all().iter().find_map(|lease| lease.held(here)) {
+            held.resume_pmu();
+        }
+    }
+}
