@@ -213,8 +213,8 @@ impl Selection {
         // A real event that this core lacks is no misspelling.
         let lacking = crate::kernel::errno(&refusal) == Some(libc::EOPNOTSUPP);
         match suggestion(&self.pmus, &spec.name).filter(|_| !lacking) {
-            Some(name) => anyhow!("{}: {refusal}\nDid you mean {name}?", spec.label),
-            None => anyhow!("{}: {refusal}", spec.label),
+            Some(name) => anyhow!("{refusal}\nDid you mean {name}?"),
+            None => anyhow!("{refusal}\n`gharial list` shows the events here."),
         }
     }
 }

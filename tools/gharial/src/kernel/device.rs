@@ -44,7 +44,7 @@ fn refusal(error: io::Error) -> Error {
     Refusal { errno, sentence }.into()
 }
 
-/// Makes one call. It allocates nothing, so a forked child may use it.
+/// Makes one call.
 fn call<T: FromBytes + IntoBytes>(fd: BorrowedFd, number: u32, argument: &mut T) -> io::Result<()> {
     assert_eq!(((number >> 16) & 0x3fff) as usize, size_of::<T>());
     // SAFETY: The module touches only the size that the number encodes, which is that of `T`, and
@@ -124,7 +124,7 @@ impl Device {
         self.call(ioctl::FOLLOW, &mut Follow { tid, on_exec: 0 })
     }
 
-    /// Follows the calling process from its next `execve`. Safe to call after `fork`.
+    /// Follows the calling process from its next `execve`.
     pub fn follow_self_on_exec(&self) -> io::Result<()> {
         let tid = std::process::id();
         call(self.as_fd(), ioctl::FOLLOW, &mut Follow { tid, on_exec: 1 })

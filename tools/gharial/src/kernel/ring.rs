@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::sync::atomic::{fence, AtomicU32, Ordering};
 
 use anyhow::{ensure, Context, Result};
-use gharial_capture::abi::ring::{DATA, FIRST, HEAD};
+use gharial_capture::abi::ring::{DATA, HEAD};
 use memmap2::{MmapOptions, MmapRaw};
 
 use super::Device;
@@ -31,24 +31,21 @@ impl Ring {
             .len(DATA + bytes as usize)
             .map_raw_read_only(device.as_fd().as_raw_fd())
             .with_context(|| format!("cannot map the ring of stream {stream}"))?;
-        let mut ring = Self {
+        Ok(Self {
             stream,
             map,
             words: bytes / 4,
             tail: 0,
-        };
-        ring.tail = ring.position::<FIRST>();
-        Ok(ring)
+        })
     }
 
-    fn position<const OFFSET: usize>(&self) -> u32 {
-        const { assert!(OFFSET % 4 == 0 && OFFSET < DATA) };
+    fn head(&self) -> u32 {
         // SAFETY: The word is aligned and inside the mapping, the kernel writes it atomically, and
         // a relaxed load is allowed on read-only memory.
-        let word = unsafe { &*self.map.as_ptr().add(OFFSET).cast::<AtomicU32>() };
-        let position = word.load(Ordering::Relaxed);
+        let word = unsafe { &*self.map.as_ptr().add(HEAD).cast::<AtomicU32>() };
+        let head = word.load(Ordering::Relaxed);
         fence(Ordering::Acquire);
-        position
+        head
     }
 
     /// Hands over the whole records that are waiting, if any, then gives their space back.
@@ -58,7 +55,7 @@ impl Ring {
         device: &Device,
         take: impl FnOnce([&[u32]; 2]) -> Result<()>,
     ) -> Result<()> {
-        let head = self.position::<HEAD>();
+        let head = self.head();
         let waiting = head.wrapping_sub(self.tail);
         if waiting == 0 {
             return Ok(());

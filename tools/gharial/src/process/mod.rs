@@ -2,8 +2,10 @@
 
 //! The command's own process: its signals, its priority, and what it waits for.
 
+mod child;
 mod priority;
 mod watch;
 
+pub use child::{command, NotRun};
 pub use priority::Priority;
-pub use watch::{command, NotRun, Wake, Watch};
+pub use watch::{Wake, Watch};

@@ -22,16 +22,14 @@ impl Priority {
         Self { policy, parameters }
     }
 
-    /// A function that brings the first policy back. It is safe to call after `fork`.
-    pub fn restorer(&self) -> impl Fn() + Send + Sync + 'static {
-        let (policy, parameters) = (self.policy, self.parameters);
-        move || set(policy, &parameters)
+    pub fn restore(&self) {
+        set(self.policy, &self.parameters);
     }
 }
 
 impl Drop for Priority {
     fn drop(&mut self) {
-        self.restorer()();
+        self.restore();
     }
 }
 

@@ -2,11 +2,8 @@
 
 //! Sleeps until there is something to do: a full ring, a signal, or the end of a command.
 
-use std::ffi::OsString;
-use std::io;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{bail, Result};
@@ -14,8 +11,8 @@ use nix::errno::Errno;
 use nix::poll::{ppoll, PollFd, PollFlags};
 use nix::sys::signal::{self, SigHandler, SigSet, SigmaskHow, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::Pid;
 
+use super::child::Child;
 use super::Priority;
 use crate::kernel::Device;
 
@@ -31,28 +28,6 @@ pub enum Wake {
     /// The command or the capture ended, or a signal asks us to.
     End,
 }
-
-/// A command could not be run.
-#[derive(Debug)]
-pub struct NotRun(OsString, io::Error);
-
-impl NotRun {
-    /// What a shell would exit with.
-    pub fn status(&self) -> u8 {
-        match self.1.kind() {
-            io::ErrorKind::NotFound => 127,
-            _ => 126,
-        }
-    }
-}
-
-impl std::fmt::Display for NotRun {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "cannot run {:?}: {}", self.0, self.1)
-    }
-}
-
-impl std::error::Error for NotRun {}
 
 pub struct Watch {
     signals: SignalFd,
@@ -92,19 +67,15 @@ impl Watch {
     /// With a device, the module follows it from its first instruction.
     pub fn spawn(
         &mut self,
-        mut command: Command,
+        command: Command,
         priority: &Priority,
-        follow: Option<Device>,
+        follow: Option<&Device>,
     ) -> Result<()> {
-        let (mask, restore_priority) = (self.first_mask, priority.restorer());
-        let prepare = move || {
-            restore_priority();
-            mask.thread_set_mask()?;
-            follow.as_ref().map_or(Ok(()), Device::follow_self_on_exec)
-        };
-        // SAFETY: `prepare` only makes system calls; it neither allocates nor locks.
-        let child = unsafe { command.pre_exec(prepare) }.spawn();
-        self.child = Some(child.map_err(|error| NotRun(command.get_program().into(), error))?);
+        self.child = Some(Child::spawn(command, || {
+            priority.restore();
+            self.first_mask.thread_set_mask()?;
+            follow.map_or(Ok(()), Device::follow_self_on_exec)
+        })?);
         Ok(())
     }
 
@@ -182,21 +153,12 @@ impl Watch {
         })
     }
 
-    /// The command's exit status as a shell gives it, once it has ended.
     fn status(&mut self) -> Result<Option<u8>> {
-        let status = self
-            .child
-            .as_mut()
-            .map(Child::try_wait)
-            .transpose()?
-            .flatten();
-        Ok(status.map(|status| status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8))
+        self.child.as_mut().map_or(Ok(None), Child::status)
     }
 
     fn terminate_child(&mut self) {
-        if let (Ok(None), Some(child)) = (self.status(), &self.child) {
-            signal::kill(Pid::from_raw(child.id() as i32), Signal::SIGTERM).ok();
-        }
+        self.child.iter_mut().for_each(Child::terminate);
     }
 
     /// Waits for the command and gives its exit status; 0 with none. One more signal ends the wait.
@@ -213,19 +175,4 @@ impl Watch {
             }
         }
     }
-}
-
-impl Drop for Watch {
-    /// After an error, the command must not run on unmeasured and unnoticed.
-    fn drop(&mut self) {
-        self.terminate_child();
-    }
-}
-
-/// The command that follows `--`, if there is one.
-pub fn command(words: &[OsString]) -> Option<Command> {
-    let (program, arguments) = words.split_first()?;
-    let mut command = Command::new(program);
-    command.args(arguments);
-    Some(command)
 }

@@ -119,7 +119,7 @@ impl Stat<'_> {
             follow_threads(&device, pid)?;
         }
         if let Some(command) = process::command(&args.command) {
-            let follow = (args.follows() && args.pids.is_empty()).then_some(device);
+            let follow = (args.follows() && args.pids.is_empty()).then_some(&device);
             self.watch.spawn(command, &priority, follow)?;
         }
 
