@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! The work that is measured with and without a profiler.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::{Command, Stdio};
+
+use anyhow::{ensure, Result};
+use clap::ValueEnum;
+
+/// The context switches in one unit of `Pipe` or `Ping`.
+pub const SWITCHES: u64 = 4_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ValueEnum)]
+pub enum Load {
+    /// A loop on each CPU that is allowed.
+    Spin,
+    /// On each CPU that is allowed, two processes that pass a byte to and fro.
+    Pipe,
+    /// One of those two, on standard input and output.
+    Ping,
+    /// The other.
+    Echo,
+    StressSwitch,
+    StressFork,
+    StressMemory,
+}
+
+impl Load {
+    /// The command line for `size` units of it.
+    pub fn command(self, size: u64) -> Result<Vec<String>> {
+        let stress = |name: &str, unit: u64| {
+            format!("stress-ng -q --sched fifo --sched-prio 1 --seed 1 --{name} 1 --{name}-ops {}", unit * size)
+        };
+        let line = match self {
+            Self::StressSwitch => stress("switch", 2_000),
+            Self::StressFork => stress("fork", 100),
+            Self::StressMemory => stress("memcpy", 2),
+            _ => {
+                let name = self.to_possible_value().expect("no load is hidden");
+                let program = std::env::current_exe()?.display().to_string();
+                return Ok(vec![program, "work".into(), name.get_name().into(), size.to_string()]);
+            }
+        };
+        Ok(line.split(' ').map(String::from).collect())
+    }
+
+    pub fn work(self, size: u64) -> Result<()> {
+        // Under the fair scheduler, the cost of a switch drifts by more than a sample's.
+        let priority = libc::sched_param { sched_priority: 1 };
+        // SAFETY: The pointer is valid for the call.
+        ensure!(self == Self::Spin || unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) } == 0);
+
+        let unbuffered = |fd: io::Result<OwnedFd>| fd.map(File::from);
+        let mut input = unbuffered(io::stdin().as_fd().try_clone_to_owned())?;
+        let mut output = unbuffered(io::stdout().as_fd().try_clone_to_owned())?;
+        match self {
+            Self::Spin => on_each_cpu(|cpus| {
+                gharial_test_programs::spin(size * 100_000_000 / cpus);
+                Ok(())
+            }),
+            Self::Pipe => on_each_cpu(|_| {
+                let mut echo = start_echo()?;
+                let (from, to) = (echo.stdout.take().unwrap(), echo.stdin.take().unwrap());
+                ping(from, to, size)?;
+                Ok(echo.wait().map(drop)?)
+            }),
+            Self::Ping => ping(input, output, size),
+            _ => {
+                let mut byte = [0];
+                while input.read(&mut byte)? == 1 {
+                    output.write_all(&byte)?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+pub fn start_echo() -> Result<std::process::Child> {
+    let line = Load::Echo.command(0)?;
+    Ok(Command::new(&line[0]).args(&line[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?)
+}
+
+fn ping(mut from: impl Read, mut to: impl Write, size: u64) -> Result<()> {
+    for _ in 0..size * SWITCHES / 2 {
+        to.write_all(&[0])?;
+        from.read_exact(&mut [0])?;
+    }
+    Ok(())
+}
+
+/// Runs `work` in a thread on each CPU that is allowed, and tells it how many there are.
+fn on_each_cpu(work: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
+    let cpus = std::thread::available_parallelism()?.get();
+    std::thread::scope(|scope| {
+        let start = |cpu| {
+            let work = &work;
+            scope.spawn(move || pin(cpu).and_then(|()| work(cpus as u64)))
+        };
+        let threads: Vec<_> = (0..cpus).rev().map(start).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("no workload panics"))
+    })
+}
+
+/// Keeps this thread, and all that it starts, on one CPU.
+pub fn pin(cpu: usize) -> Result<()> {
+    // SAFETY: All zeros is an empty set, and the pointer is valid for the call.
+    let result = unsafe {
+        let mut set = std::mem::zeroed();
+        libc::CPU_SET(cpu, &mut set);
+        libc::sched_setaffinity(0, size_of_val(&set), &set)
+    };
+    ensure!(result == 0, "cannot run on CPU {cpu}");
+    Ok(())
+}
