@@ -5,3 +5,6 @@
 mod command;
 mod vm;
 mod workstation;
+mod counting;
+mod files;
+mod sampling;
