@@ -214,13 +214,11 @@ pub mod ioctl {
 
 /// A ring's read-only mapping, at a file offset of one page per stream number.
 ///
-/// Positions count 32-bit words and wrap at 2^32. Position `p` is word `p % (ring_bytes / 4)` of
+/// Positions count 32-bit words from 0, and wrap at 2^32. Position `p` is word `p % (ring_bytes / 4)` of
 /// the data. Records may straddle the end.
 pub mod ring {
     /// The byte offset of the position after the last whole record. Load it with acquire order.
     pub const HEAD: usize = 0;
-    /// The byte offset of the position at which this reader begins.
-    pub const FIRST: usize = 4;
     /// The byte offset of the data.
     pub const DATA: usize = 128;
 }

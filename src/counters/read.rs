@@ -19,26 +19,33 @@ use crate::{
     }, //
 };
 
-/// Most cores have no more event counters than this.
-const USUAL: usize = 6;
-
-/// Visits the counters of a mask in column order, until `visit` returns `None`.
+/// Visits the counters of a mask with their columns, until `visit` returns `None`.
 ///
-/// For the usual counters the number is a constant, so the register is named in the instruction.
+/// Counters are handed out from 0 up, and most cores have six at most. For those, and for the cycle
+/// counter, the number is a constant here, so that reading one needs no dispatch.
 #[inline(always)]
-fn in_column_order(mask: Mask, mut visit: impl FnMut(usize) -> Option<()>) -> Option<()> {
-    macro_rules! unrolled {
-        ($($counter:expr),*) => {$(
-            if mask & (1 << $counter) != 0 {
-                visit($counter)?;
+fn in_column_order(mask: Mask, mut visit: impl FnMut(usize, usize) -> Option<()>) -> Option<()> {
+    macro_rules! leading {
+        ($($counter:literal)*) => {
+            'run: {
+                $(
+                    if mask & (1 << $counter) == 0 {
+                        break 'run ($counter, mask & !(1 << CYCLES) & (Mask::MAX << $counter));
+                    }
+                    visit($counter, $counter)?;
+                )*
+                (6, mask & !(1 << CYCLES) & (Mask::MAX << 6))
             }
-        )*};
+        };
     }
-    unrolled!(CYCLES, 0, 1, 2, 3, 4, USUAL - 1);
-    let mut rest = mask & !(1 << CYCLES) & !((1 << USUAL) - 1);
+    let (mut column, mut rest) = leading!(0 1 2 3 4 5);
+    if mask & (1 << CYCLES) != 0 {
+        visit(CYCLES, column)?;
+        column += 1;
+    }
     while rest != 0 {
-        visit(rest.trailing_zeros() as usize)?;
-        rest &= rest - 1;
+        visit(rest.trailing_zeros() as usize, column)?;
+        (column, rest) = (column + 1, rest & (rest - 1));
     }
     Some(())
 }
@@ -47,26 +54,24 @@ impl Group {
     /// The low half of the total on one of our hardware counters.
     #[inline(always)]
     fn low<const LEASED: bool>(&self, here: &Here, index: usize) -> Option<u32> {
-        let raw = || here.count(index) as u32;
         if LEASED {
-            self.leases.total(index, raw)
+            self.leases.total(
+                index,
+                #[inline(always)]
+                || here.count(index) as u32,
+            )
         } else {
-            Some(raw().wrapping_add(*self.offsets.get(index)?))
+            Some((here.count(index) as u32).wrapping_add(*self.offsets.get(index)?))
         }
     }
 
     #[inline(always)]
-    fn read_as<const LEASED: bool>(
-        &self,
-        here: &Here,
-        columns: &mut [u32; MAX_COLUMNS],
-    ) -> Option<()> {
-        let mut columns = columns.iter_mut();
+    fn read_as<const LEASED: bool>(&self, here: &Here, columns: &mut [u32; MAX_COLUMNS]) -> Option<()> {
         in_column_order(
             self.mask,
             #[inline(always)]
-            |index| {
-                *columns.next()? = self.low::<LEASED>(here, index)?;
+            |index, column| {
+                *columns.get_mut(column)? = self.low::<LEASED>(here, index)?;
                 Some(())
             },
         )
@@ -93,7 +98,7 @@ impl Group {
                 visit(&counter.spec, &mut counter.total);
             }
         };
-        in_column_order(self.mask, |index| {
+        in_column_order(self.mask, |index, _| {
             visit_on(Some(index));
             Some(())
         });

@@ -319,6 +319,11 @@ impl Leases {
     pub(crate) fn total(&self, counter: usize, raw: impl Fn() -> u32) -> Option<u32> {
         let view = self.by_counter.get(counter)?;
         // SAFETY: By the invariant, the view is live.
-        unsafe { (view.index.read_volatile() == counter as c_int).then(|| view.total(raw)) }
+        unsafe {
+            if view.index.read_volatile() != counter as c_int {
+                return None;
+            }
+            Some(view.total(raw))
+        }
     }
 }
