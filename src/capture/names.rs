@@ -15,7 +15,7 @@ impl Names {
     /// Notes an owner and its name, and returns whether the pair is news.
     #[inline(always)]
     pub(crate) fn learn(&mut self, owner: u32, name: &[usize]) -> bool {
-        let mix = |hash: usize, word: &usize| hash.wrapping_mul(0x9e37_79b1).wrapping_add(*word);
+        let mix = |hash: usize, word: &usize| hash.wrapping_mul(0xd1b5).wrapping_add(*word);
         let fingerprint = name.iter().fold(owner as usize, mix);
         let slot = &mut self.0[owner as usize % SLOTS];
         let news = *slot != fingerprint;

@@ -158,13 +158,13 @@ impl OnSwitch for Triggers {
             here,
             #[inline(always)]
             |recorder| {
+                let owner = recorder.task_owner(here);
                 let now = timer::now();
                 let kind = if preempted {
                     Kind::Preempted
                 } else {
                     Kind::Blocked
                 };
-                let owner = recorder.task_owner(here);
                 recorder.read(here, kind, owner, now, []);
             },
         );

@@ -30,18 +30,19 @@ fn in_column_order(mask: Mask, mut visit: impl FnMut(usize, usize) -> Option<()>
             'run: {
                 $(
                     if mask & (1 << $counter) == 0 {
-                        break 'run ($counter, mask & !(1 << CYCLES) & (Mask::MAX << $counter));
+                        break 'run $counter;
                     }
                     visit($counter, $counter)?;
                 )*
-                (6, mask & !(1 << CYCLES) & (Mask::MAX << 6))
+                6
             }
         };
     }
-    let (mut column, mut rest) = leading!(0 1 2 3 4 5);
+    let mut column = leading!(0 1 2 3 4 5);
+    let mut rest = mask >> column << column;
     if mask & (1 << CYCLES) != 0 {
         visit(CYCLES, column)?;
-        column += 1;
+        (column, rest) = (column + 1, rest ^ (1 << CYCLES));
     }
     while rest != 0 {
         visit(rest.trailing_zeros() as usize, column)?;
@@ -66,7 +67,11 @@ impl Group {
     }
 
     #[inline(always)]
-    fn read_as<const LEASED: bool>(&self, here: &Here, columns: &mut [u32; MAX_COLUMNS]) -> Option<()> {
+    fn read_as<const LEASED: bool>(
+        &self,
+        here: &Here,
+        columns: &mut [u32; MAX_COLUMNS],
+    ) -> Option<()> {
         in_column_order(
             self.mask,
             #[inline(always)]

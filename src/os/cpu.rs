@@ -16,23 +16,21 @@ use super::{
 /// The most CPUs that this kernel can have.
 pub(crate) const MAX_CPUS: usize = bindings::CONFIG_NR_CPUS as usize;
 
-/// Proof that this code has its CPU to itself.
+/// Proof that this code has its CPU to itself. A reference to it is a pointer to the current task.
 ///
 /// # Invariants
 ///
-/// While it exists, the thread runs on `cpu`, which is below [`MAX_CPUS`], with interrupts off and
-/// outside any NMI handler; and `task` is the task on that CPU.
-pub(crate) struct Here {
-    cpu: u32,
-    task: *mut bindings::task_struct,
-}
+/// While it is borrowed, the thread runs as this task, on one CPU, with interrupts off and outside
+/// any NMI handler.
+#[repr(transparent)]
+pub(crate) struct Here(Task);
 
 impl Here {
     /// # Safety
     ///
-    /// Interrupts must be off while the result exists, and this must not be an NMI.
+    /// Interrupts must be off for `'a`, and this must not be an NMI.
     #[inline(always)]
-    pub(super) unsafe fn assume() -> Self {
+    pub(super) unsafe fn assume<'a>() -> &'a Self {
         // SAFETY: The caller's promise, and this is the current task.
         unsafe { Self::assume_in(current_task()) }
     }
@@ -41,11 +39,9 @@ impl Here {
     ///
     /// As for [`Self::assume`], and `task` must be the current task.
     #[inline(always)]
-    pub(super) unsafe fn assume_in(task: *mut bindings::task_struct) -> Self {
-        // SAFETY: The current task is alive, and its CPU cannot change with interrupts off.
-        let cpu = unsafe { (*task).thread_info.cpu };
-        // INVARIANT: The caller's promise.
-        Self { cpu, task }
+    pub(super) unsafe fn assume_in<'a>(task: *mut bindings::task_struct) -> &'a Self {
+        // SAFETY: A task outlives its time on a CPU, and `Self` is transparent.
+        unsafe { &*task.cast() }
     }
 
     /// Runs `f` on this CPU with interrupts off. In an NMI it runs nothing.
@@ -57,7 +53,7 @@ impl Here {
         // SAFETY: Interrupts are off for as long as the token exists, and this is no NMI.
         unsafe {
             let flags = glue::gharial_irq_save();
-            let result = f(&Self::assume());
+            let result = f(Self::assume());
             glue::gharial_irq_restore(flags);
             Some(result)
         }
@@ -65,14 +61,13 @@ impl Here {
 
     #[inline(always)]
     pub(crate) fn cpu(&self) -> u32 {
-        self.cpu
+        self.0.cpu()
     }
 
     /// The task that is running, or that an interrupt hit.
     #[inline(always)]
     pub(crate) fn task(&self) -> &Task {
-        // SAFETY: A task outlives its time on a CPU.
-        unsafe { Task::from_raw(self.task) }
+        &self.0
     }
 }
 
@@ -136,7 +131,7 @@ pub(crate) fn run_on<T: Send, F: FnOnce(&Here) -> T + Send>(cpu: u32, f: F) -> R
         // SAFETY: The caller of `run_on` waits, lending its `Call`. Cross-CPU calls run with
         // interrupts off, and never as NMIs.
         let (call, here) = unsafe { (&mut *call.cast::<Call<F, T>>(), Here::assume()) };
-        call.1 = call.0.take().map(|f| f(&here));
+        call.1 = call.0.take().map(|f| f(here));
     }
 
     let mut call = Call(Some(f), None);
@@ -169,8 +164,8 @@ impl<T> PerCpu<T> {
 
     #[inline(always)]
     pub(crate) fn get<'a>(&'static self, here: &'a Here) -> &'a T {
-        // SAFETY: By the invariant of `Here`, its CPU is below `MAX_CPUS`.
-        unsafe { &self.0.get_unchecked(here.cpu as usize).0 }
+        // SAFETY: The CPU that a task runs on is below `MAX_CPUS`.
+        unsafe { &self.0.get_unchecked(here.cpu() as usize).0 }
     }
 }
 

@@ -59,9 +59,9 @@ impl Service {
             // SAFETY: CPU PM notifiers run with interrupts off, and not as NMIs.
             let here = unsafe { Here::assume() };
             match (action, block == BLOCKS.0[0].get()) {
-                (CPU_PM_ENTER, true) => C::power_down(&here),
+                (CPU_PM_ENTER, true) => C::power_down(here),
                 // If a notifier in between refuses, only the first of ours hears of it.
-                (CPU_PM_ENTER_FAILED, true) | (CPU_PM_EXIT, false) => C::power_up(&here),
+                (CPU_PM_ENTER_FAILED, true) | (CPU_PM_EXIT, false) => C::power_up(here),
                 _ => {}
             }
             bindings::NOTIFY_OK as c_int

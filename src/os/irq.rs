@@ -81,7 +81,7 @@ impl Line {
     pub(crate) fn request<H: Handler>(irq: u32) -> Result<Self> {
         unsafe extern "C" fn enter<H: Handler>(_: c_int, _: *mut c_void) -> bindings::irqreturn_t {
             // SAFETY: The handler is never threaded, so interrupts are off, and it is no NMI.
-            if H::handle(&unsafe { Here::assume() }) {
+            if H::handle(unsafe { Here::assume() }) {
                 bindings::irqreturn::IRQ_HANDLED
             } else {
                 bindings::irqreturn::IRQ_NONE

@@ -34,15 +34,12 @@ struct Fields {
     interrupts: *mut u64,
 }
 
-/// The part of [`Fields`] that a sample reads. The kernel is little-endian, so the 64-bit values
-/// begin with their low halves.
+/// An event, for the fields that a sample reads.
 #[derive(Clone, Copy)]
-#[repr(C)]
-struct View {
-    index: *const c_int,
-    count: *const u32,
-    previous: *const u32,
-}
+#[repr(transparent)]
+struct View(NonNull<c_void>);
+
+include!(env!("GHARIAL_PERF_OFFSETS"));
 
 /// Declares the functions of `perf_glue.c`. Without it no event exists, and none is called on one.
 macro_rules! glue {
@@ -89,7 +86,7 @@ unsafe extern "C" fn gharial_perf_overflow(context: *const c_void) {
         }
     } else {
         // SAFETY: This is an interrupt handler, and no NMI.
-        handlers.0(&unsafe { Here::assume() });
+        handlers.0(unsafe { Here::assume() });
     }
 }
 
@@ -162,7 +159,7 @@ impl Lease {
     #[inline]
     pub(crate) fn held<'a>(&'a self, here: &'a Here) -> Option<Held<'a>> {
         // SAFETY: By the invariant, the field is live.
-        let index = usize::try_from(unsafe { self.fields.view.index.read_volatile() }).ok()?;
+        let index = usize::try_from(unsafe { self.fields.view.field(INDEX) } as i32).ok()?;
         // INVARIANT: perf gives a counter only to an active event, and changes that only on the
         // event's CPU with interrupts off.
         (here.cpu() == self.cpu).then_some(Held { lease: self, index })
@@ -199,7 +196,7 @@ impl Held<'_> {
     pub(crate) fn last_seen(&self) -> (u32, u32) {
         let view = self.lease.fields.view;
         // SAFETY: The lease is live.
-        unsafe { (view.count.read_volatile(), view.previous.read_volatile()) }
+        unsafe { (view.field(COUNT), view.field(PREVIOUS)) }
     }
 
     /// Adds to the running total.
@@ -238,21 +235,31 @@ impl Held<'_> {
 }
 
 impl View {
+    /// The low half of a field, which comes first as the kernel is little-endian.
+    ///
+    /// # Safety
+    ///
+    /// The event must be live, and `offset` one of the generated ones.
+    #[inline(always)]
+    unsafe fn field(self, offset: usize) -> u32 {
+        // SAFETY: The caller's promise.
+        unsafe { self.0.byte_add(offset).cast().read_volatile() }
+    }
+
     /// perf reloads a counter when it overflows, so the register alone is not a running total.
     ///
     /// # Safety
     ///
     /// The event must be live.
     #[inline(always)]
-    unsafe fn total(&self, raw: impl Fn() -> u32) -> u32 {
+    unsafe fn total(self, raw: impl Fn() -> u32) -> u32 {
         loop {
             // SAFETY: The caller's promise.
-            let (count, previous) =
-                unsafe { (self.count.read_volatile(), self.previous.read_volatile()) };
+            let (count, previous) = unsafe { (self.field(COUNT), self.field(PREVIOUS)) };
             let total = count.wrapping_sub(previous).wrapping_add(raw());
             // Only as an NMI can perf's handler come between these reads.
             // SAFETY: The caller's promise.
-            if !cfg!(CONFIG_ARM64_PSEUDO_NMI) || unsafe { self.count.read_volatile() } == count {
+            if !cfg!(CONFIG_ARM64_PSEUDO_NMI) || unsafe { self.field(COUNT) } == count {
                 return total;
             }
         }
@@ -275,16 +282,13 @@ pub(crate) struct Leases {
 // SAFETY: The views are only as good as the leases, which are `Send`.
 unsafe impl Send for Leases {}
 
-static NOTHING: c_int = -1;
+/// As much of an event as shows that it is on no counter. It spares each read a test for null.
+static NOTHING: [i32; INDEX / 4 + 1] = [-1; INDEX / 4 + 1];
 
 impl Leases {
     const UNUSED: [View; COUNTERS] = {
-        let nothing = &raw const NOTHING;
-        [View {
-            index: nothing,
-            count: nothing.cast(),
-            previous: nothing.cast(),
-        }; COUNTERS]
+        // SAFETY: A static's address is not null.
+        [View(unsafe { NonNull::new_unchecked((&raw const NOTHING).cast_mut().cast()) }); COUNTERS]
     };
 
     pub(crate) fn new() -> Self {
@@ -318,9 +322,9 @@ impl Leases {
     #[inline(always)]
     pub(crate) fn total(&self, counter: usize, raw: impl Fn() -> u32) -> Option<u32> {
         let view = self.by_counter.get(counter)?;
-        // SAFETY: By the invariant, the view is live.
+        // SAFETY: By the invariant the view has an index, and is live if that is a counter's.
         unsafe {
-            if view.index.read_volatile() != counter as c_int {
+            if view.field(INDEX) != counter as u32 {
                 return None;
             }
             Some(view.total(raw))

@@ -7,9 +7,7 @@
 #include <linux/perf_event.h>
 
 struct gharial_perf_fields {
-	int *index;
-	local64_t *count;
-	local64_t *previous;
+	struct perf_event *event;
 	unsigned long *config;
 	u64 *interrupts;
 };
@@ -46,9 +44,7 @@ void gharial_perf_release(struct perf_event *event)
 
 void gharial_perf_fields(struct perf_event *event, struct gharial_perf_fields *fields)
 {
-	fields->index = &event->hw.idx;
-	fields->count = &event->count;
-	fields->previous = &event->hw.prev_count;
+	fields->event = event;
 	fields->config = &event->hw.config_base;
 	fields->interrupts = &event->hw.interrupts;
 }

@@ -59,7 +59,7 @@ impl Probe {
         ) {
             // SAFETY: The scheduler has interrupts off, still runs as `previous`, and holds `next`.
             let (here, next) = unsafe { (Here::assume_in(previous), Task::from_raw(next)) };
-            H::switching(&here, next, preempt || state == bindings::TASK_RUNNING);
+            H::switching(here, next, preempt || state == bindings::TASK_RUNNING);
         }
 
         // SAFETY: The function has the tracepoint's prototype.

@@ -33,6 +33,13 @@ impl Task {
         unsafe { (&raw const (*self.0.get()).pid).read_volatile() as u32 }
     }
 
+    /// The CPU that it runs on, or last ran on.
+    #[inline(always)]
+    pub(super) fn cpu(&self) -> u32 {
+        // SAFETY: The task is alive. The read is volatile because the scheduler changes the field.
+        unsafe { (&raw const (*self.0.get()).thread_info.cpu).read_volatile() }
+    }
+
     /// Its process id in the initial PID namespace.
     pub(crate) fn pid(&self) -> u32 {
         // SAFETY: The task is alive, and this field never changes.

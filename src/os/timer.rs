@@ -79,7 +79,7 @@ impl<E: Expiry> Timers<E> {
         // SAFETY: A hard timer runs with interrupts off. It is off its queue meanwhile, so its
         // expiry may be changed; no `Expiry` starts its own timer.
         unsafe {
-            match E::expired(&Here::assume(), (*timer)._softexpires as u64) {
+            match E::expired(Here::assume(), (*timer)._softexpires as u64) {
                 Some(next) => {
                     (*timer)._softexpires = next as i64;
                     (*timer).node.expires = next as i64;

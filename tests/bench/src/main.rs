@@ -46,7 +46,14 @@ fn main() -> Result<()> {
             for file in files {
                 table.add_lines(&std::fs::read_to_string(file)?)?;
             }
-            print!("{}", if chart { chart::draw(&table)? } else { table.to_string() });
+            print!(
+                "{}",
+                if chart {
+                    chart::draw(&table)?
+                } else {
+                    table.to_string()
+                }
+            );
             Ok(())
         }
         None => paths::run(&cli.run),

@@ -7,7 +7,7 @@
 
 use std::collections::HashMap;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{ensure, Context, Result};
 
@@ -44,25 +44,46 @@ fn children_cpu_ns() -> f64 {
         libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
         usage
     };
-    [usage.ru_utime, usage.ru_stime].iter().map(|it| it.tv_sec as f64 * 1e9 + it.tv_usec as f64 * 1e3).sum()
+    [usage.ru_utime, usage.ru_stime]
+        .iter()
+        .map(|it| it.tv_sec as f64 * 1e9 + it.tv_usec as f64 * 1e3)
+        .sum()
 }
 
 /// Runs `prefix`, which is split at spaces, and then `line`. With `echo`, the command's input and
 /// output lead to a process outside it.
 pub fn run(prefix: &str, line: &[String], echo: bool) -> Result<Run> {
-    let words: Vec<_> = prefix.split_whitespace().chain(line.iter().map(String::as_str)).collect();
+    let words: Vec<_> = prefix
+        .split_whitespace()
+        .chain(line.iter().map(String::as_str))
+        .collect();
     let (cpu, wall) = (children_cpu_ns(), Instant::now());
     let mut echo = echo.then(workload::start_echo).transpose()?;
     let (input, output) = match &mut echo {
-        Some(echo) => (echo.stdout.take().unwrap().into(), echo.stdin.take().unwrap().into()),
+        Some(echo) => (
+            echo.stdout.take().unwrap().into(),
+            echo.stdin.take().unwrap().into(),
+        ),
         None => (Stdio::null(), Stdio::null()),
     };
-    let output = Command::new(words[0]).args(&words[1..]).stdin(input).stdout(output).output();
+    let output = Command::new(words[0])
+        .args(&words[1..])
+        .stdin(input)
+        .stdout(output)
+        .output();
     let output = output.with_context(|| format!("cannot run {}", words[0]))?;
     echo.map(|mut echo| echo.wait()).transpose()?;
     let stderr = String::from_utf8_lossy(&output.stderr).into();
-    ensure!(output.status.success(), "{} failed: {stderr}", words.join(" "));
-    Ok(Run { cpu_ns: children_cpu_ns() - cpu, wall_ns: wall.elapsed().as_nanos() as f64, stderr })
+    ensure!(
+        output.status.success(),
+        "{} failed: {stderr}",
+        words.join(" ")
+    );
+    Ok(Run {
+        cpu_ns: children_cpu_ns() - cpu,
+        wall_ns: wall.elapsed().as_nanos() as f64,
+        stderr,
+    })
 }
 
 /// Runs one size of a workload under a command prefix.
@@ -77,11 +98,21 @@ pub struct Meter {
 
 impl Meter {
     /// The extra time, samples and bytes of the large size over the small.
-    fn slope(&self, load: Load, profile: &dyn Fn(Runner, u64) -> Result<(Run, Yield)>) -> Result<[f64; 3]> {
+    fn slope(
+        &self,
+        load: Load,
+        profile: &dyn Fn(Runner, u64) -> Result<(Run, Yield)>,
+    ) -> Result<[f64; 3]> {
         let at = |size| -> Result<_> {
+            // What the kernel frees after the last run must not be charged to this one.
+            std::thread::sleep(Duration::from_secs(2));
             let line = load.command(size)?;
             let (run, made) = profile(&|prefix| run(prefix, &line, load == Load::Ping), size)?;
-            let time = if self.by_wall_clock { run.wall_ns } else { run.cpu_ns };
+            let time = if self.by_wall_clock {
+                run.wall_ns
+            } else {
+                run.cpu_ns
+            };
             Ok([time, made.samples as f64, made.bytes as f64])
         };
         let (small, large) = (at(SMALL)?, at(LARGE)?);
@@ -98,10 +129,17 @@ impl Meter {
     }
 
     /// `profile` is given a way to run the workload, and its size.
-    pub fn cost(&mut self, load: Load, profile: impl Fn(Runner, u64) -> Result<(Run, Yield)>) -> Result<Cost> {
+    pub fn cost(
+        &mut self,
+        load: Load,
+        profile: impl Fn(Runner, u64) -> Result<(Run, Yield)>,
+    ) -> Result<Cost> {
         let baseline = self.baseline(load)?;
         let [time, samples, bytes] = self.slope(load, &profile)?;
         ensure!(samples > 0.0, "no samples were taken");
-        Ok(Cost { ns: (time - baseline) / samples, bytes: bytes / samples })
+        Ok(Cost {
+            ns: (time - baseline) / samples,
+            bytes: bytes / samples,
+        })
     }
 }

@@ -71,14 +71,27 @@ fn take_output() -> Result<u64> {
 
 fn gharial_record(options: &str, run: Runner) -> Result<(Run, Yield)> {
     let run = run(&format!("gharial record -q -C 0 {options} -o {OUTPUT} --"))?;
-    Ok((run, Yield { samples: rings::gharial_stat("samples")? - rings::gharial_stat("lost")?, bytes: take_output()? }))
+    Ok((
+        run,
+        Yield {
+            samples: rings::gharial_stat("samples")? - rings::gharial_stat("lost")?,
+            bytes: take_output()?,
+        },
+    ))
 }
 
 fn perf_record(leader: &str, events: &str, run: Runner) -> Result<(Run, Yield)> {
-    let run = run(&format!("{PERF_RECORD} -e {{{leader},{events}}}:S -o {OUTPUT} --"))?;
+    let run = run(&format!(
+        "{PERF_RECORD} -e {{{leader},{events}}}:S -o {OUTPUT} --"
+    ))?;
     // perf names no number of samples unless it reads its file again.
     let file = fs::read(OUTPUT)?;
-    let number = |at: usize, bytes: usize| file[at..at + bytes].iter().rev().fold(0, |sum, &byte| (sum << 8) | usize::from(byte));
+    let number = |at: usize, bytes: usize| {
+        file[at..at + bytes]
+            .iter()
+            .rev()
+            .fold(0, |sum, &byte| (sum << 8) | usize::from(byte))
+    };
     let (mut at, mut samples) = (number(40, 8), 0);
     let end = at + number(48, 8);
     while at < end {
@@ -86,11 +99,23 @@ fn perf_record(leader: &str, events: &str, run: Runner) -> Result<(Run, Yield)> 
         samples += u64::from(number(at, 4) == SAMPLE);
         at += number(at + 6, 2).max(8);
     }
-    Ok((run, Yield { samples, bytes: take_output()? }))
+    Ok((
+        run,
+        Yield {
+            samples,
+            bytes: take_output()?,
+        },
+    ))
 }
 
 fn per_switch(run: Run, size: u64) -> (Run, Yield) {
-    (run, Yield { samples: size * SWITCHES, bytes: 0 })
+    (
+        run,
+        Yield {
+            samples: size * SWITCHES,
+            bytes: 0,
+        },
+    )
 }
 
 impl Bench<'_> {
@@ -99,7 +124,11 @@ impl Bench<'_> {
     }
 
     fn note(&mut self, path: &str, tool: &str, figure: f64) {
-        let tool = if tool == "gharial" { &self.holding } else { tool };
+        let tool = if tool == "gharial" {
+            &self.holding
+        } else {
+            tool
+        };
         eprintln!("{path}, {tool}: {figure:.1}");
         self.table.add(path, tool, figure);
     }
@@ -117,9 +146,22 @@ impl Bench<'_> {
     }
 
     /// Measures a path with each tool. `bytes` names a second row, for the size of a sample.
-    fn compare(&mut self, path: &str, bytes: Option<&str>, load: Load, profile: impl Fn(&str, Runner, u64) -> Result<(Run, Yield)>) -> Result<()> {
-        for tool in self.tools().iter().filter(|_| self.wants(path)).collect::<Vec<_>>() {
-            let Cost { ns, bytes: size } = self.meter.cost(load, |run, size| profile(tool, run, size))?;
+    fn compare(
+        &mut self,
+        path: &str,
+        bytes: Option<&str>,
+        load: Load,
+        profile: impl Fn(&str, Runner, u64) -> Result<(Run, Yield)>,
+    ) -> Result<()> {
+        for tool in self
+            .tools()
+            .iter()
+            .filter(|_| self.wants(path))
+            .collect::<Vec<_>>()
+        {
+            let Cost { ns, bytes: size } = self
+                .meter
+                .cost(load, |run, size| profile(tool, run, size))?;
             self.note(path, tool, ns);
             bytes.inspect(|row| self.note(row, tool, size));
         }
@@ -127,32 +169,64 @@ impl Bench<'_> {
     }
 
     fn in_kernel(&mut self, name: &str, trigger: Trigger, load: Load) -> Result<()> {
-        let (path, bytes) = (format!("{name} sample, in the kernel"), format!("{name} sample, bytes in the ring"));
-        for (path, bytes, counters) in [(path.clone(), Some(&*bytes), self.counters), (format!("{path}, 1 counter"), None, 1)] {
+        let (path, bytes) = (
+            format!("{name} sample, in the kernel"),
+            format!("{name} sample, bytes in the ring"),
+        );
+        for (path, bytes, counters) in [
+            (path.clone(), Some(&*bytes), self.counters),
+            (format!("{path}, 1 counter"), None, 1),
+        ] {
             self.compare(&path, bytes, load, |tool, run, _| match tool {
                 "perf" => rings::perf(trigger, counters, run),
                 _ => rings::gharial(trigger, counters, 1, run),
             })?;
         }
-        if let Some(floor) = self.options.floor.as_ref().filter(|_| trigger != Trigger::Overflow && self.wants(&path)) {
+        if let Some(floor) = self
+            .options
+            .floor
+            .as_ref()
+            .filter(|_| trigger != Trigger::Overflow && self.wants(&path))
+        {
             let period = if trigger == Trigger::Timer { PERIOD } else { 0 };
-            shell(&format!("insmod {} period_ns={period}", floor.display())).map(drop).and_then(|()| {
-                let calls = || -> Result<u64> { Ok(fs::read_to_string("/sys/module/floor/parameters/calls")?.trim().parse()?) };
-                let cost = self.meter.cost(load, |run, _| {
-                    let before = calls()?;
-                    Ok((run("")?, Yield { samples: calls()? - before, bytes: 0 }))
+            shell(&format!("insmod {} period_ns={period}", floor.display()))
+                .map(drop)
+                .and_then(|()| {
+                    let calls = || -> Result<u64> {
+                        Ok(fs::read_to_string("/sys/module/floor/parameters/calls")?
+                            .trim()
+                            .parse()?)
+                    };
+                    let cost = self.meter.cost(load, |run, _| {
+                        let before = calls()?;
+                        Ok((
+                            run("")?,
+                            Yield {
+                                samples: calls()? - before,
+                                bytes: 0,
+                            },
+                        ))
+                    })?;
+                    self.note(&path, "floor", cost.ns);
+                    shell("rmmod floor")
                 })?;
-                self.note(&path, "floor", cost.ns);
-                shell("rmmod floor")
-            })?;
         }
         Ok(())
     }
 
-    fn record(&mut self, path: &str, bytes: Option<&str>, trigger: Trigger, load: Load) -> Result<()> {
+    fn record(
+        &mut self,
+        path: &str,
+        bytes: Option<&str>,
+        trigger: Trigger,
+        load: Load,
+    ) -> Result<()> {
         let events = Self::events(self.counters);
         let (ours, theirs) = match trigger {
-            Trigger::Timer => (format!("-F {}", 1_000_000_000 / PERIOD), format!("cpu-clock/period={PERIOD}/")),
+            Trigger::Timer => (
+                format!("-F {}", 1_000_000_000 / PERIOD),
+                format!("cpu-clock/period={PERIOD}/"),
+            ),
             _ => ("--switch".into(), "context-switches/period=1/".into()),
         };
         self.compare(path, bytes, load, |tool, run, _| match tool {
@@ -163,22 +237,60 @@ impl Bench<'_> {
 
     fn stat(&mut self) -> Result<()> {
         let (events, counters) = (Self::events(self.counters), self.counters as usize);
-        self.compare("`stat -a -I 1`, per interval", None, Load::Spin, |tool, run, _| {
-            let run = run(&format!("{tool} stat -C 0 -I 1 -x, -e {events} -o {OUTPUT} --"))?;
-            let samples = (fs::read_to_string(OUTPUT)?.lines().count() / counters) as u64;
-            Ok((run, Yield { samples, bytes: take_output()? }))
-        })?;
-        for (place, load) in [("inside the command", Load::Pipe), ("into or out of it", Load::Ping)] {
-            self.compare(&format!("`stat -- COMMAND`, per switch {place}"), None, load, |tool, run, size| {
-                Ok(per_switch(run(&format!("{tool} stat -e {events} --"))?, size))
-            })?;
+        self.compare(
+            "`stat -a -I 1`, per interval",
+            None,
+            Load::Spin,
+            |tool, run, _| {
+                let run = run(&format!(
+                    "{tool} stat -C 0 -I 1 -x, -e {events} -o {OUTPUT} --"
+                ))?;
+                let samples = (fs::read_to_string(OUTPUT)?.lines().count() / counters) as u64;
+                Ok((
+                    run,
+                    Yield {
+                        samples,
+                        bytes: take_output()?,
+                    },
+                ))
+            },
+        )?;
+        for (place, load) in [
+            ("inside the command", Load::Pipe),
+            ("into or out of it", Load::Ping),
+        ] {
+            self.compare(
+                &format!("`stat -- COMMAND`, per switch {place}"),
+                None,
+                load,
+                |tool, run, size| {
+                    Ok(per_switch(
+                        run(&format!("{tool} stat -e {events} --"))?,
+                        size,
+                    ))
+                },
+            )?;
         }
-        for tool in self.tools().iter().filter(|_| self.wants("`stat -- true`")).collect::<Vec<_>>() {
+        for tool in self
+            .tools()
+            .iter()
+            .filter(|_| self.wants("`stat -- true`"))
+            .collect::<Vec<_>>()
+        {
             let runs = (0..5).map(|_| shell(&format!("{tool} stat -e {events} -- true")));
             let runs = runs.collect::<Result<Vec<_>>>()?;
-            let mean_us = |of: fn(&Run) -> f64| runs.iter().map(of).sum::<f64>() / runs.len() as f64 / 1e3;
-            self.note("`stat -- true`, start to exit, thousands", tool, mean_us(|run| run.wall_ns));
-            self.note("`stat -- true`, CPU time, thousands", tool, mean_us(|run| run.cpu_ns));
+            let mean_us =
+                |of: fn(&Run) -> f64| runs.iter().map(of).sum::<f64>() / runs.len() as f64 / 1e3;
+            self.note(
+                "`stat -- true`, start to exit, thousands",
+                tool,
+                mean_us(|run| run.wall_ns),
+            );
+            self.note(
+                "`stat -- true`, CPU time, thousands",
+                tool,
+                mean_us(|run| run.cpu_ns),
+            );
         }
         Ok(())
     }
@@ -188,16 +300,26 @@ impl Bench<'_> {
         const PATH: &str = "Highest rate with no loss, kHz";
         let (events, line) = (Self::events(self.counters), Load::Spin.command(1)?);
         let run: Runner = &|prefix| measure::run(prefix, &line, false);
-        for tool in self.tools().iter().filter(|_| self.wants(PATH)).collect::<Vec<_>>() {
+        for tool in self
+            .tools()
+            .iter()
+            .filter(|_| self.wants(PATH))
+            .collect::<Vec<_>>()
+        {
             for khz in [200, 150, 100, 50, 20, 10] {
                 let held = if *tool == "perf" {
                     // perf's timer does not go below 10 us.
                     let period = 1_000_000 / khz;
-                    period >= 10_000 && !perf_record(&format!("cpu-clock/period={period}/"), &events, run)?.0.stderr.contains("lost")
+                    period >= 10_000
+                        && !perf_record(&format!("cpu-clock/period={period}/"), &events, run)?
+                            .0
+                            .stderr
+                            .contains("lost")
                 } else {
                     let (_, made) = gharial_record(&format!("-F {khz}000 -e {events}"), run)?;
                     // The kernel itself keeps interrupts off for longer than a tick now and then.
-                    rings::gharial_stat("lost")? == 0 && rings::gharial_stat("skipped")? * 100 < made.samples
+                    rings::gharial_stat("lost")? == 0
+                        && rings::gharial_stat("skipped")? * 100 < made.samples
                 };
                 if held {
                     self.note(PATH, tool, khz.into());
@@ -215,20 +337,57 @@ impl Bench<'_> {
             ensure!(error.to_string().contains("overflow interrupt"), error);
             eprintln!("Overflow samples are left out: {error}");
         }
-        self.record("`record`, timer, all told", Some("`record`, bytes on disk"), Trigger::Timer, Load::Spin)?;
-        self.record("`record --switch`, all told", None, Trigger::Switch, Load::Pipe)?;
-        self.record("`record --switch`, stress-ng switch", None, Trigger::Switch, Load::StressSwitch)?;
-        self.record("`record --switch`, stress-ng fork", None, Trigger::Switch, Load::StressFork)?;
-        self.record("`record`, timer, stress-ng memcpy", None, Trigger::Timer, Load::StressMemory)?;
+        self.record(
+            "`record`, timer, all told",
+            Some("`record`, bytes on disk"),
+            Trigger::Timer,
+            Load::Spin,
+        )?;
+        self.record(
+            "`record --switch`, all told",
+            None,
+            Trigger::Switch,
+            Load::Pipe,
+        )?;
+        self.record(
+            "`record --switch`, stress-ng switch",
+            None,
+            Trigger::Switch,
+            Load::StressSwitch,
+        )?;
+        self.record(
+            "`record --switch`, stress-ng fork",
+            None,
+            Trigger::Switch,
+            Load::StressFork,
+        )?;
+        self.record(
+            "`record`, timer, stress-ng memcpy",
+            None,
+            Trigger::Timer,
+            Load::StressMemory,
+        )?;
         self.stat()?;
         self.highest_rate()
     }
 
     fn scaling(&mut self) -> Result<()> {
-        let (cpus, counters) = (std::thread::available_parallelism()?.get() as u32, self.counters);
-        for (name, trigger, load) in [("Timer", Trigger::Timer, Load::Spin), ("Switch", Trigger::Switch, Load::Pipe)] {
-            let cost = self.meter.cost(load, |run, _| rings::gharial(trigger, counters, cpus, run))?;
-            self.note(&format!("{name} sample, on {cpus} CPUs at once"), "gharial", cost.ns);
+        let (cpus, counters) = (
+            std::thread::available_parallelism()?.get() as u32,
+            self.counters,
+        );
+        for (name, trigger, load) in [
+            ("Timer", Trigger::Timer, Load::Spin),
+            ("Switch", Trigger::Switch, Load::Pipe),
+        ] {
+            let cost = self
+                .meter
+                .cost(load, |run, _| rings::gharial(trigger, counters, cpus, run))?;
+            self.note(
+                &format!("{name} sample, on {cpus} CPUs at once"),
+                "gharial",
+                cost.ns,
+            );
         }
         Ok(())
     }
@@ -240,10 +399,13 @@ pub fn run(options: &Options) -> Result<()> {
     }
     // Otherwise perf throttles itself, and takes fewer samples than it was asked for.
     const THROTTLE: &str = "/proc/sys/kernel/perf_cpu_time_max_percent";
-    let throttle = fs::read(THROTTLE).ok().filter(|_| fs::write(THROTTLE, "0").is_ok());
+    let throttle = fs::read(THROTTLE)
+        .ok()
+        .filter(|_| fs::write(THROTTLE, "0").is_ok());
     let mut meter = Meter::default();
     meter.by_wall_clock = options.scaling;
-    let switches: &dyn Fn(Runner, u64) -> Result<(Run, Yield)> = &|run, size| Ok(per_switch(run("")?, size));
+    let switches: &dyn Fn(Runner, u64) -> Result<(Run, Yield)> =
+        &|run, size| Ok(per_switch(run("")?, size));
     let loads = !options.module.is_empty();
     if loads {
         // The baselines come first, so that whatever loading adds is charged to Gharial.
@@ -251,9 +413,19 @@ pub fn run(options: &Options) -> Result<()> {
         meter.cost(Load::Spin, switches)?;
         measure::run("insmod", &options.module, false)?;
     }
-    let counters = options.counters.map_or_else(|| anyhow::Ok(first_pmu("counters")?.parse::<u32>()? + 1), Ok)?;
+    let counters = options.counters.map_or_else(
+        || anyhow::Ok(first_pmu("counters")?.parse::<u32>()? + 1),
+        Ok,
+    )?;
     let has_perf = rings::perf_has_pmu() && shell("perf --version").is_ok();
-    let mut bench = Bench { options, meter, table: Table::default(), holding: first_pmu("holding")?, has_perf, counters };
+    let mut bench = Bench {
+        options,
+        meter,
+        table: Table::default(),
+        holding: first_pmu("holding")?,
+        has_perf,
+        counters,
+    };
 
     if options.scaling {
         bench.scaling()?;
@@ -268,7 +440,16 @@ pub fn run(options: &Options) -> Result<()> {
     if loads {
         shell("rmmod gharial")?;
     }
-    throttle.map(|found| fs::write(THROTTLE, found)).transpose()?;
-    print!("{}", if options.raw { bench.table.lines() } else { bench.table.to_string() });
+    throttle
+        .map(|found| fs::write(THROTTLE, found))
+        .transpose()?;
+    print!(
+        "{}",
+        if options.raw {
+            bench.table.lines()
+        } else {
+            bench.table.to_string()
+        }
+    );
     Ok(())
 }

@@ -28,7 +28,16 @@ struct Mapping(*mut libc::c_void, usize);
 impl Mapping {
     fn new(fd: RawFd, bytes: usize) -> Result<Self> {
         // SAFETY: This makes a new mapping.
-        let base = unsafe { libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ, libc::MAP_SHARED, fd, 0) };
+        let base = unsafe {
+            libc::mmap(
+                std::ptr::null_mut(),
+                bytes,
+                libc::PROT_READ,
+                libc::MAP_SHARED,
+                fd,
+                0,
+            )
+        };
         ensure!(base != libc::MAP_FAILED, "mmap: {}", Error::last_os_error());
         Ok(Self(base, bytes))
     }
@@ -50,7 +59,12 @@ impl Drop for Mapping {
 /// A figure of the module's `stats` file.
 pub fn gharial_stat(name: &str) -> Result<u64> {
     let stats = std::fs::read_to_string("/sys/kernel/gharial/stats")?;
-    Ok(stats.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim().parse()?)
+    Ok(stats
+        .lines()
+        .find_map(|line| line.strip_prefix(name))
+        .unwrap_or_default()
+        .trim()
+        .parse()?)
 }
 
 /// Samples cycles, and instructions on the other counters, on the first `cpus` CPUs.
@@ -71,14 +85,25 @@ pub fn gharial(trigger: Trigger, counters: u32, cpus: u32, run: Runner) -> Resul
     }
     let device = File::open("/dev/gharial")?;
     // SAFETY: The argument is of the ioctl's type.
-    let result = unsafe { libc::ioctl(device.as_raw_fd(), abi::ioctl::START as _, &raw mut request) };
-    ensure!(result == 0, "{}", std::fs::read_to_string("/sys/kernel/gharial/error")?.trim());
+    let result =
+        unsafe { libc::ioctl(device.as_raw_fd(), abi::ioctl::START as _, &raw mut request) };
+    ensure!(
+        result == 0,
+        "{}",
+        std::fs::read_to_string("/sys/kernel/gharial/error")?.trim()
+    );
     let ring = Mapping::new(device.as_raw_fd(), abi::ring::DATA)?;
 
     let before = gharial_stat("samples")?;
     let run = run("")?;
-    let made = Yield { samples: gharial_stat("samples")? - before, bytes: ring.word(abi::ring::HEAD) * 4 };
-    ensure!(gharial_stat("lost")? + gharial_stat("gaps")? == 0, "samples or counts were lost");
+    let made = Yield {
+        samples: gharial_stat("samples")? - before,
+        bytes: ring.word(abi::ring::HEAD) * 4,
+    };
+    ensure!(
+        gharial_stat("lost")? + gharial_stat("gaps")? == 0,
+        "samples or counts were lost"
+    );
     Ok((run, made))
 }
 
@@ -109,7 +134,10 @@ const FORMAT_GROUP: u64 = 1 << 3;
 const DATA_HEAD: usize = 1024;
 
 fn perf_event(attributes: Attributes, leader: RawFd) -> Result<File> {
-    let attributes = Attributes { size: size_of::<Attributes>() as u32, ..attributes };
+    let attributes = Attributes {
+        size: size_of::<Attributes>() as u32,
+        ..attributes
+    };
     // SAFETY: The pointer is valid for the call.
     let fd = unsafe { libc::syscall(libc::SYS_perf_event_open, &attributes, -1, 0, leader, 0) };
     ensure!(fd >= 0, "perf_event_open: {}", Error::last_os_error());
@@ -130,11 +158,29 @@ pub fn perf(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yield)
         Trigger::Overflow => (HARDWARE, CPU_CYCLES, PERIOD, SAMPLE_TID | SAMPLE_IP),
     };
     let sample_type = SAMPLE_TIME | SAMPLE_READ | fields;
-    let leading = Attributes { kind, config, sample_period: period.into(), sample_type, read_format: FORMAT_GROUP, ..Attributes::default() };
+    let leading = Attributes {
+        kind,
+        config,
+        sample_period: period.into(),
+        sample_type,
+        read_format: FORMAT_GROUP,
+        ..Attributes::default()
+    };
     let mut group = vec![perf_event(leading, -1)?];
     for place in u32::from(kind == HARDWARE)..counters {
-        let (kind, config) = if place == 0 { (HARDWARE, CPU_CYCLES) } else { (RAW, INST_RETIRED.into()) };
-        group.push(perf_event(Attributes { kind, config, ..Attributes::default() }, group[0].as_raw_fd())?);
+        let (kind, config) = if place == 0 {
+            (HARDWARE, CPU_CYCLES)
+        } else {
+            (RAW, INST_RETIRED.into())
+        };
+        group.push(perf_event(
+            Attributes {
+                kind,
+                config,
+                ..Attributes::default()
+            },
+            group[0].as_raw_fd(),
+        )?);
     }
     // SAFETY: This only asks.
     let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
@@ -145,5 +191,11 @@ pub fn perf(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yield)
     let bytes = ring.word(DATA_HEAD) - before;
     // A header, a word for each field, the time, the group's size and its values.
     let sample_bytes = 8 * (1 + u64::from(fields.count_ones()) + 2 + group.len() as u64);
-    Ok((run, Yield { samples: bytes / sample_bytes, bytes }))
+    Ok((
+        run,
+        Yield {
+            samples: bytes / sample_bytes,
+            bytes,
+        },
+    ))
 }

@@ -32,7 +32,10 @@ impl Load {
     /// The command line for `size` units of it.
     pub fn command(self, size: u64) -> Result<Vec<String>> {
         let stress = |name: &str, unit: u64| {
-            format!("stress-ng -q --sched fifo --sched-prio 1 --seed 1 --{name} 1 --{name}-ops {}", unit * size)
+            format!(
+                "stress-ng -q --sched fifo --sched-prio 1 --seed 1 --{name} 1 --{name}-ops {}",
+                unit * size
+            )
         };
         let line = match self {
             Self::StressSwitch => stress("switch", 2_000),
@@ -41,7 +44,12 @@ impl Load {
             _ => {
                 let name = self.to_possible_value().expect("no load is hidden");
                 let program = std::env::current_exe()?.display().to_string();
-                return Ok(vec![program, "work".into(), name.get_name().into(), size.to_string()]);
+                return Ok(vec![
+                    program,
+                    "work".into(),
+                    name.get_name().into(),
+                    size.to_string(),
+                ]);
             }
         };
         Ok(line.split(' ').map(String::from).collect())
@@ -51,7 +59,10 @@ impl Load {
         // Under the fair scheduler, the cost of a switch drifts by more than a sample's.
         let priority = libc::sched_param { sched_priority: 1 };
         // SAFETY: The pointer is valid for the call.
-        ensure!(self == Self::Spin || unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) } == 0);
+        ensure!(
+            self == Self::Spin
+                || unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) } == 0
+        );
 
         let unbuffered = |fd: io::Result<OwnedFd>| fd.map(File::from);
         let mut input = unbuffered(io::stdin().as_fd().try_clone_to_owned())?;
@@ -81,7 +92,11 @@ impl Load {
 
 pub fn start_echo() -> Result<std::process::Child> {
     let line = Load::Echo.command(0)?;
-    Ok(Command::new(&line[0]).args(&line[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?)
+    Ok(Command::new(&line[0])
+        .args(&line[1..])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?)
 }
 
 fn ping(mut from: impl Read, mut to: impl Write, size: u64) -> Result<()> {
@@ -101,7 +116,9 @@ fn on_each_cpu(work: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
             scope.spawn(move || pin(cpu).and_then(|()| work(cpus as u64)))
         };
         let threads: Vec<_> = (0..cpus).rev().map(start).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().expect("no workload panics"))
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("no workload panics"))
     })
 }
 

@@ -42,7 +42,13 @@ impl<const WIDE: bool> Registers for Core<WIDE> {
 const EVENTS: usize = 1 | (1 << 0x0c) | (1 << 0x11) | (1 << 37);
 
 fn pmu<const AARCH64: bool>(midr: usize, version: usize) -> Pmu {
-    Pmu::identify(Core::<AARCH64> { midr, version, has_pmu: true, common_events: EVENTS }).unwrap()
+    Pmu::identify(Core::<AARCH64> {
+        midr,
+        version,
+        has_pmu: true,
+        common_events: EVENTS,
+    })
+    .unwrap()
 }
 
 fn code(pmu: &Pmu, name: &str) -> Result<u32, BadEvent> {
@@ -68,25 +74,47 @@ const CORES_32: [(usize, usize, &str, bool); 11] = [
 fn cores_are_named_and_know_whether_they_filter() {
     for (midr, version, name, filters) in CORES_32 {
         let pmu = pmu::<false>(midr, version);
-        assert_eq!((&*pmu.to_string(), pmu.filters(), pmu.counters), (name, filters, 6));
+        assert_eq!(
+            (&*pmu.to_string(), pmu.filters(), pmu.counters),
+            (name, filters, 6)
+        );
     }
 }
 
 #[test]
 fn a_missing_pmu_is_not_touched() {
     for version in [0, 15] {
-        assert!(Pmu::identify(Core::<false> { midr: 0x410f_c075, version, has_pmu: false, common_events: 0 }).is_none());
-        assert!(Pmu::identify(Core::<true> { midr: 0x410f_d034, version, has_pmu: false, common_events: 0 }).is_none());
+        assert!(Pmu::identify(Core::<false> {
+            midr: 0x410f_c075,
+            version,
+            has_pmu: false,
+            common_events: 0
+        })
+        .is_none());
+        assert!(Pmu::identify(Core::<true> {
+            midr: 0x410f_d034,
+            version,
+            has_pmu: false,
+            common_events: 0
+        })
+        .is_none());
     }
 }
 
 #[test]
 fn every_listed_name_leads_back_to_its_code() {
     let cores = CORES_32.map(|(midr, version, ..)| pmu::<false>(midr, version));
-    for pmu in cores.iter().chain([&Pmu::PSYCHO, &pmu::<true>(0x410f_d083, 1)]) {
+    for pmu in cores
+        .iter()
+        .chain([&Pmu::PSYCHO, &pmu::<true>(0x410f_d083, 1)])
+    {
         for event in pmu.named() {
             for name in pmu.generic_names(event.code).chain([event.name]) {
-                assert_eq!(code(pmu, &name.to_lowercase()), Ok(event.code), "{name} on {pmu}");
+                assert_eq!(
+                    code(pmu, &name.to_lowercase()),
+                    Ok(event.code),
+                    "{name} on {pmu}"
+                );
             }
         }
     }
@@ -94,20 +122,34 @@ fn every_listed_name_leads_back_to_its_code() {
 
 #[test]
 fn generic_names_follow_the_core() {
-    assert_eq!(code(&pmu::<false>(0x413f_c090, 0), "instructions"), Ok(0x68));
-    assert_eq!(code(&pmu::<false>(0x561f_5811, 0), "instructions"), Ok(0x08));
+    assert_eq!(
+        code(&pmu::<false>(0x413f_c090, 0), "instructions"),
+        Ok(0x68)
+    );
+    assert_eq!(
+        code(&pmu::<false>(0x561f_5811, 0), "instructions"),
+        Ok(0x08)
+    );
     assert_eq!(code(&pmu::<false>(0x412f_c0f1, 2), "branches"), Ok(0x76));
     assert_eq!(code(&pmu::<true>(0x410f_d034, 1), "branches"), Ok(0x0c));
-    assert_eq!(code(&pmu::<false>(0x410f_c075, 2), "stalled-cycles-backend"), Err(BadEvent::Lacking));
+    assert_eq!(
+        code(&pmu::<false>(0x410f_c075, 2), "stalled-cycles-backend"),
+        Err(BadEvent::Lacking)
+    );
     assert_eq!(code(&Pmu::PSYCHO, "cycles"), Err(BadEvent::UnknownName));
 }
 
 #[test]
 fn a_core_is_believed_about_its_events() {
     for pmu in [pmu::<true>(0x410f_d0b0, 4), pmu::<false>(0x410f_d0b0, 4)] {
-        let mut common = (0..0x40).chain(0x4000..0x4040).filter(|&code| pmu.event(code).is_ok());
+        let mut common = (0..0x40)
+            .chain(0x4000..0x4040)
+            .filter(|&code| pmu.event(code).is_ok());
         assert!(common.by_ref().eq([0, 0x0c, 0x11, 0x4005]));
         assert_eq!(pmu.event(0x1_0000), Err(BadEvent::TooLarge(0xffff)));
     }
-    assert_eq!(pmu::<true>(0x410f_d034, 1).event(0x4005), Err(BadEvent::TooLarge(0x3ff)));
+    assert_eq!(
+        pmu::<true>(0x410f_d034, 1).event(0x4005),
+        Err(BadEvent::TooLarge(0x3ff))
+    );
 }

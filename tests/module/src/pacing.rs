@@ -13,7 +13,10 @@ fn run(ticker: &mut Ticker, period: u64, cost: u64) -> f64 {
     let (mut due, mut free_at, mut halfway) = (first, 0, 0);
     for tick in 0..2000 {
         assert_eq!((due - origin) % period, 0, "ticks stay on the grid");
-        assert_eq!((due - first) / period, tick + ticker.skipped - skipped_before);
+        assert_eq!(
+            (due - first) / period,
+            tick + ticker.skipped - skipped_before
+        );
         let now = due.max(free_at) + cost / 2;
         (due, free_at) = (ticker.next(due, now), now + cost / 2);
         assert!(due > now);

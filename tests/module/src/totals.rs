@@ -11,7 +11,10 @@ fn step(total: &mut Total, raw: &mut u32, gain: u64, elapsed: u64) -> Status {
     let (before, sum) = (*raw, u64::from(*raw) + gain);
     *raw = sum as u32;
     let low = (total.value() + gain) as u32;
-    total.advance(low, Wraps::seen(before as usize, *raw as usize, sum >> 32 != 0));
+    total.advance(
+        low,
+        Wraps::seen(before as usize, *raw as usize, sum >> 32 != 0),
+    );
     total.check(elapsed, Status::Exact)
 }
 
@@ -23,7 +26,11 @@ fn a_total_is_exact_or_says_that_it_is_not() {
         let per_microsecond = rng.u64(..30_000) >> rng.u32(..8);
         for turn in 0..100 {
             let late = turn > 0 && rng.u8(..10) == 0;
-            let elapsed = if late { rng.u64(..10_000_000_000) >> rng.u32(..6) } else { GUARD_NS };
+            let elapsed = if late {
+                rng.u64(..10_000_000_000) >> rng.u32(..6)
+            } else {
+                GUARD_NS
+            };
             let gain = elapsed / 1000 * per_microsecond;
             match step(&mut total, &mut raw, gain, elapsed) {
                 Status::Exact => truth += gain,
@@ -40,6 +47,12 @@ fn a_counter_that_goes_back_has_been_tampered_with() {
     step(&mut total, &mut 0x8000_0000, 500, GUARD_NS);
     total.advance(77, Wraps::seen(0x8000_01f4, 3, false));
     assert_eq!(total.check(GUARD_NS, Status::Exact), Status::Tampered);
-    assert_eq!(step(&mut total, &mut 0x8000_0000, 20, GUARD_NS), Status::Exact);
-    assert_eq!((total.value(), total.gap, total.unreported), (520, Status::Tampered, Status::Tampered));
+    assert_eq!(
+        step(&mut total, &mut 0x8000_0000, 20, GUARD_NS),
+        Status::Exact
+    );
+    assert_eq!(
+        (total.value(), total.gap, total.unreported),
+        (520, Status::Tampered, Status::Tampered)
+    );
 }

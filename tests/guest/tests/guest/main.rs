@@ -3,8 +3,8 @@
 //! The guest tests, as one program so that they share the machine's cores.
 
 mod command;
-mod vm;
-mod workstation;
 mod counting;
 mod files;
 mod sampling;
+mod vm;
+mod workstation;

@@ -5,11 +5,15 @@
 use gharial_guest_tests::{Holding, Vm};
 
 fn samples_every_so_many_events(vm: Vm, module_parameters: &str) {
-    let run = vm.with(["--icount"]).script(&format!("sampling {module_parameters}"));
+    let run = vm
+        .with(["--icount"])
+        .script(&format!("sampling {module_parameters}"));
     let text = |name| std::fs::read_to_string(run.path(name)).unwrap();
     for event in ["cycles", "instructions"] {
         let report = text(event);
-        let mut functions = report.lines().skip_while(|line| !line.starts_with("Functions"));
+        let mut functions = report
+            .lines()
+            .skip_while(|line| !line.starts_with("Functions"));
         assert!(functions.nth(2).unwrap().contains("spin_loop"), "{report}");
     }
     assert!(text("report").contains("storm"), "{}", text("report"));
@@ -33,7 +37,8 @@ macro_rules! on_board {
             #[test]
             fn from_the_device_tree() {
                 let no_driver = concat!("initcall_blacklist=", $driver, "_pmu_driver_init");
-                let vm = Vm::new($board, Holding::Direct).with(["--perf-pmu", "--append", no_driver]);
+                let vm =
+                    Vm::new($board, Holding::Direct).with(["--perf-pmu", "--append", no_driver]);
                 samples_every_so_many_events(vm, "");
             }
         }
@@ -44,7 +49,10 @@ on_board!(arm64, "cortex-a53", "armv8");
 
 #[test]
 fn is_refused_without_an_interrupt() {
-    for (board, holding) in [("cortex-a53", Holding::Direct), ("cortex-a9", Holding::Leased)] {
+    for (board, holding) in [
+        ("cortex-a53", Holding::Direct),
+        ("cortex-a9", Holding::Leased),
+    ] {
         Vm::new(board, holding).run(
             ". /host/scripts/lib.sh; load; count ccnt; put 1000 ${E}_ccnt/count
             refused 1 $G/enable 'not supported' 'overflow interrupt'
