@@ -16,3 +16,4 @@ work='for _ in $(seq 10); do ./brief 10000000; done
 	stress-ng --quiet --str 1 --str-ops 2000'
 gharial record --irq --pc -o /out/whole -- sh -c "$work"
 gharial record --pc --last 100s -o /out/window -- sh -c "$work"
+kill $!

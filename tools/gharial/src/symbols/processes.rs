@@ -12,8 +12,8 @@ use std::rc::Rc;
 use gharial_capture::{printable, Function, Process};
 use rustc_hash::FxHashMap;
 
-use super::elf;
-use super::table::{demangle, Found, Table};
+use super::elf::Program;
+use super::table::Found;
 
 /// How often to ask /proc again about an address that no mapping holds.
 const RECHECK_NS: u64 = 100_000_000;
@@ -97,7 +97,7 @@ type FileId = (Rc<Path>, u64);
 pub struct Processes {
     /// Each process's images, oldest first.
     images: FxHashMap<u32, Vec<Image>>,
-    files: FxHashMap<FileId, Table<Box<str>>>,
+    files: FxHashMap<FileId, Program>,
     swept_ns: u64,
 }
 
@@ -166,9 +166,9 @@ impl Processes {
         }
         let mapping = image.mapping(address)?;
         let file = self.files.entry((mapping.path.clone(), mapping.inode));
-        let table = file.or_insert_with(|| read_file(*pid, mapping).unwrap_or_default());
+        let program = file.or_insert_with(|| read_file(*pid, mapping).unwrap_or_default());
         let offset = (address - mapping.range.start).checked_add(mapping.offset)?;
-        let (offsets, name) = table.find(offset);
+        let (offsets, name) = program.find(offset);
         let function = Function {
             process: Some(thread.process.clone()),
             start: address
@@ -177,7 +177,7 @@ impl Processes {
             end: address
                 .saturating_add(offsets.end - offset)
                 .min(mapping.range.end),
-            name: name.map(|name| demangle(name)).unwrap_or_default(),
+            name,
             object: match mapping.path.as_os_str().as_bytes() {
                 b"" | b"//anon" => "[anonymous]".into(),
                 path => printable(&path[path.len().saturating_sub(1024)..]),
@@ -216,10 +216,10 @@ impl Processes {
 }
 
 /// While the process lives, its own view finds a file that is deleted or in a container.
-fn read_file(pid: u32, Mapping { range, path, .. }: &Mapping) -> Option<Table<Box<str>>> {
+fn read_file(pid: u32, Mapping { range, path, .. }: &Mapping) -> Option<Program> {
     let mapped = format!("/proc/{pid}/map_files/{:x}-{:x}", range.start, range.end);
     let same = fs::read_link(&mapped).is_ok_and(|target| *target == **path);
-    elf::functions(if same { mapped.as_ref() } else { path })
+    Program::read(if same { mapped.as_ref() } else { path })
 }
 
 /// A thread's name and executable mappings.
