@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # shellcheck shell=sh
 # Records program counters of processes that are hard to name, whole and as a flight recorder.
+# shellcheck source=lib.sh
 . /host/scripts/lib.sh
 load
-cd /tmp
+cd /tmp || exit
 cp "$(which spin)" brief
 cp brief earlier
 # It was there before the capture, and its file is gone.

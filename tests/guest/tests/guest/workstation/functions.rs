@@ -2,7 +2,7 @@
 
 //! A report on this machine names the functions of a guest's capture.
 
-use gharial_guest_tests::{on_boards, Vm};
+use gharial_guest_tests::{Holding, Vm};
 
 /// The share of a task's samples that are in rows with this text.
 fn share(report: &str, task: &str, text: &str) -> f64 {
@@ -38,4 +38,13 @@ fn names_functions(vm: Vm) {
         assert!(share(&report, "dd", "(no symbol)") < share(&report, "dd", "busybox") + 0.05);
     }
 }
-on_boards!(names_functions: both);
+
+#[test]
+fn on_arm() {
+    names_functions(Vm::new("cortex-a15", Holding::Direct));
+}
+
+#[test]
+fn on_arm64() {
+    names_functions(Vm::new("cortex-a53", Holding::Leased));
+}
