@@ -16,3 +16,6 @@ clean-files += perf_offsets.rs
 $(obj)/perf_offsets.rs: $(obj)/src/os/perf_offsets.s FORCE
 	$(call filechk,perf_offsets)
 $(obj)/src/gharial.o: $(obj)/perf_offsets.rs
+
+# The `kernel` crate changed a few spellings in 7.3.
+rustflags-y += $(if $(filter 7.2,$(VERSION).$(PATCHLEVEL)),--cfg=linux_7_2)

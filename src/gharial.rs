@@ -42,11 +42,14 @@ struct Gharial {
 
 impl kernel::Module for Gharial {
     fn init(module: &'static ThisModule) -> Result<Self> {
+        let irq = module_parameters::irq.value();
+        #[cfg(linux_7_2)]
+        let irq = *irq;
         // SAFETY: This runs once, and each part is made before those that use it.
         let (_tree, _counters, _capture) = unsafe {
             (
                 Tree::new()?,
-                counters::Service::new(module, module_parameters::irq.value())?,
+                counters::Service::new(module, irq)?,
                 capture::Service::new(),
             )
         };

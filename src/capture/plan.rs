@@ -25,6 +25,7 @@ use crate::{
         }, //
     },
     os::{
+        compat::EOPNOTSUPP,
         cpu,
         perf::MAX_PERIOD, //
     },

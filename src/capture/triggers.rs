@@ -20,6 +20,7 @@ use crate::{
         Kind, //
     },
     os::{
+        compat::EOPNOTSUPP,
         cpu::{
             per_cpu,
             Here,

@@ -4,8 +4,6 @@
 
 use core::fmt::Write;
 
-use kernel::prelude::*;
-
 use super::{
     files::line,
     input::Input,
@@ -28,6 +26,7 @@ use crate::{
             CounterSettings, //
         }, //
     },
+    os::compat::ENODATA,
     os::perf::MAX_PERIOD,
     refusal::{
         refusal,

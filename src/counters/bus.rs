@@ -85,7 +85,11 @@ pub(super) fn release() {
 
 pub(super) struct Driver<D>(PhantomData<D>);
 
-kernel::of_device_table!(OF_TABLE, (), [(of::DeviceId::new(c"pci108e,8000"), ())]);
+const BRIDGE: of::DeviceId = of::DeviceId::new(c"pci108e,8000");
+#[cfg(linux_7_2)]
+kernel::of_device_table!(OF_TABLE, MODULE_OF_TABLE, (), [(BRIDGE, ())]);
+#[cfg(not(linux_7_2))]
+kernel::of_device_table!(OF_TABLE, (), [(BRIDGE, ())]);
 
 impl<D: Discovery> platform::Driver for Driver<D> {
     type IdInfo = ();

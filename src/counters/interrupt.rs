@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     os::{
+        compat::EOPNOTSUPP,
         cpu::{
             Here,
             Pc, //

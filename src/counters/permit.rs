@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     abi::Mode,
+    os::compat::EOPNOTSUPP,
     os::perf::{
         Lease,
         Terms, //

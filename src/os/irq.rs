@@ -11,6 +11,7 @@ use kernel::{
 };
 
 use super::{
+    compat,
     cpu::{
         self,
         Here, //
@@ -82,9 +83,9 @@ impl Line {
         unsafe extern "C" fn enter<H: Handler>(_: c_int, _: *mut c_void) -> bindings::irqreturn_t {
             // SAFETY: The handler is never threaded, so interrupts are off, and it is no NMI.
             if H::handle(unsafe { Here::assume() }) {
-                bindings::irqreturn::IRQ_HANDLED
+                compat::IRQ_HANDLED
             } else {
-                bindings::irqreturn::IRQ_NONE
+                compat::IRQ_NONE
             }
         }
 

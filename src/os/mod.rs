@@ -3,6 +3,7 @@
 //! Safe wrappers for what the `kernel` crate lacks.
 
 pub(crate) mod chardev;
+pub(crate) mod compat;
 pub(crate) mod cpu;
 pub(crate) mod cpu_pm;
 mod glue;

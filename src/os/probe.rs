@@ -10,6 +10,7 @@ use kernel::{
 };
 
 use super::{
+    compat::EOPNOTSUPP,
     cpu::Here,
     glue,
     task::Task, //

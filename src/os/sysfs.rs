@@ -89,8 +89,16 @@ impl Folder {
     ) -> Result {
         let mut raw: bindings::kobj_attribute = pin_init::zeroed();
         raw.attr = attribute(name, mode);
-        raw.__bindgen_anon_1.show = Some(show::<C>);
-        raw.__bindgen_anon_2.store = Some(store::<C>);
+        #[cfg(linux_7_2)]
+        {
+            raw.show = Some(show::<C>);
+            raw.store = Some(store::<C>);
+        }
+        #[cfg(not(linux_7_2))]
+        {
+            raw.__bindgen_anon_1.show = Some(show::<C>);
+            raw.__bindgen_anon_2.store = Some(store::<C>);
+        }
         let file = KBox::new(Attribute { raw, contents }, GFP_KERNEL)?;
         // SAFETY: `keep` keeps the attribute for as long as the file exists.
         self.keep(file, |folder, attribute| unsafe {

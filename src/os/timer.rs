@@ -12,6 +12,7 @@ use kernel::{
     types::Opaque, //
 };
 
+use super::compat;
 use super::cpu::{
     per_cpu,
     Here,
@@ -83,9 +84,9 @@ impl<E: Expiry> Timers<E> {
                 Some(next) => {
                     (*timer)._softexpires = next as i64;
                     (*timer).node.expires = next as i64;
-                    bindings::hrtimer_restart::HRTIMER_RESTART
+                    compat::HRTIMER_RESTART
                 }
-                None => bindings::hrtimer_restart::HRTIMER_NORESTART,
+                None => compat::HRTIMER_NORESTART,
             }
         }
     }
