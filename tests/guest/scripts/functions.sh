@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # Records program counters of processes that are hard to name, whole and as a flight recorder.
 # shellcheck source=lib.sh
 . /host/scripts/lib.sh
