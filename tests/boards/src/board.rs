@@ -164,7 +164,8 @@ impl Board {
                 self.punish(cpu, site, &format!("{register:?}"), why);
             }
         } else if !core.has(register) {
-            return false;
+            // Linux zeroes VPMRESR0 on every Krait, although the first has no events there.
+            return register == VenumRegion && core.has(Trigger);
         }
         if let (Level::User, 0) = (site.level, pmu.user_enable) {
             return false;

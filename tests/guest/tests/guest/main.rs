@@ -6,5 +6,6 @@ mod command;
 mod counting;
 mod files;
 mod sampling;
+mod vendor;
 mod vm;
 mod workstation;
