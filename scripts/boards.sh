@@ -108,7 +108,9 @@ edit_device_tree() {
 		for ((n = smp; n < 4; n++)); do fdtput -r "$dtb" /cpus/cpu@$n; done
 	fi
 	[ "$board" != psycho ] || add_psycho
-	if [ -z "$perf_pmu" ]; then
+	if [[ $cpu_options == *pmu=off* ]]; then
+		return
+	elif [ -z "$perf_pmu" ]; then
 		fdtput -r "$dtb" /pmu
 	elif [ "$board" = big-little ]; then
 		fdtput -r "$dtb" /pmu

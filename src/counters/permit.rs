@@ -16,7 +16,10 @@ use crate::{
         Lease,
         Terms, //
     },
-    pmu::identity::Pmu,
+    pmu::{
+        event::Event,
+        identity::Pmu, //
+    },
     refusal::{
         refusal,
         Outcome,
@@ -35,15 +38,22 @@ pub(crate) struct Permit {
     pub(super) interrupt: Option<interrupt::Use>,
 }
 
-fn terms(pmu: &Pmu, spec: &Spec) -> Terms {
-    Terms {
+fn lease(cpu: u32, pmu: &Pmu, spec: &Spec) -> Result<Lease> {
+    let mut terms = Terms {
         code: spec
             .event
             .map_or(pmu.perf_cycles_code(), |event| event.perf_code()),
         user: spec.mode != Mode::Kernel,
         kernel: spec.mode != Mode::User,
         enabled: true,
+    };
+    let lease = Lease::new::<Everyone>(cpu, &terms)?;
+    if lease.is_granted() || spec.event.is_some() {
+        return Ok(lease);
     }
+    // If the cycle counter is taken, an event counter will do. Only PMUv3's driver knows that.
+    terms.code = Event::CPU_CYCLES.perf_code();
+    Lease::new::<Everyone>(cpu, &terms)
 }
 
 /// Whether perf's driver is bound to an online CPU. Asking leaves the PMU alone.
@@ -65,7 +75,7 @@ impl Permit {
         let mut permit = Self::default();
         let interrupts = specs.iter().any(|spec| spec.interrupts);
         for spec in specs {
-            let lease = match Lease::new::<Everyone>(cpu, &terms(pmu, spec)) {
+            let lease = match lease(cpu, pmu, spec) {
                 Err(error) if error == ENOENT && permit.leases.is_empty() => {
                     permit.interrupt = interrupts.then(|| interrupt::Use::new(cpu)).transpose()?;
                     break;

@@ -4,6 +4,7 @@
  * Access to struct perf_event, which has no Rust bindings. perf.rs declares each function.
  */
 
+#include <linux/cred.h>
 #include <linux/perf_event.h>
 
 struct gharial_perf_fields {
@@ -34,7 +35,9 @@ struct perf_event *gharial_perf_create(unsigned int cpu, u32 code, bool user, bo
 		.exclude_hv = !kernel,
 	};
 
-	return perf_event_create_kernel_counter(&attr, cpu, NULL, overflow, context);
+	/* The module has made its own checks, and the lease is not the calling user's. */
+	scoped_with_kernel_creds()
+		return perf_event_create_kernel_counter(&attr, cpu, NULL, overflow, context);
 }
 
 void gharial_perf_release(struct perf_event *event)

@@ -25,6 +25,7 @@ equal folders "$(find $G/events -name key | wc -l)" $(($(cat "$G/pmus/$PMU/count
 equal "repeated keys" "$(cat $G/events/*/key | sort | uniq -d)" ""
 [ ! -e "${E}_ccnt/event" ] || fail "the cycle counter has an event file"
 grep -q "^CPU_CYCLES	0x11	cycles,cpu-cycles	" "$G/pmus/$PMU/events" || fail "cycles is not listed"
+equal "holding, to a user" "$(su nobody -c "cat $G/pmus/$PMU/holding")" "$HOLDING"
 no_value "before any capture"
 
 for text in 17 017 0x11 0X11 ' 0x11 \r\n' CPU_CYCLES cpu_cycles Cycles '\tcpu-cycles\n'; do
