@@ -7,6 +7,9 @@
 // The tools use parts of it that the module does not.
 #[allow(dead_code, unreachable_pub)]
 mod abi;
+#[allow(dead_code, unreachable_pub)]
+mod abi_user;
+mod api;
 mod arithmetic;
 mod capture;
 mod control;
@@ -35,6 +38,7 @@ module! {
 /// The parts, in the order in which they are taken down.
 struct Gharial {
     _control: control::Service,
+    _api: api::Service,
     _capture: capture::Service,
     _counters: counters::Service<Tree>,
     _tree: Tree,
@@ -45,16 +49,20 @@ impl kernel::Module for Gharial {
         let irq = module_parameters::irq.value();
         #[cfg(linux_7_2)]
         let irq = *irq;
+        // SAFETY: This runs once, before the files that use it exist.
+        unsafe { api::access::init() };
         // SAFETY: This runs once, and each part is made before those that use it.
-        let (_tree, _counters, _capture) = unsafe {
+        let (_tree, _counters, _capture, _api) = unsafe {
             (
                 Tree::new()?,
                 counters::Service::new(module, irq)?,
                 capture::Service::new(),
+                api::Service::new(module)?,
             )
         };
         Ok(Self {
             _control: control::Service::new(module)?,
+            _api,
             _capture,
             _counters,
             _tree,

@@ -12,7 +12,6 @@ pub(crate) mod session;
 pub(crate) mod settings;
 mod stations;
 pub(crate) mod stream;
-mod throttle;
 mod ticker;
 mod triggers;
 

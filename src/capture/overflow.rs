@@ -4,11 +4,13 @@
 
 use kernel::prelude::*;
 
-use super::throttle::Throttle;
 use crate::{
     abi::GUARD_NS,
     arithmetic::divide,
-    counters::group::Group,
+    counters::{
+        group::Group,
+        throttle::Throttle, //
+    },
     os::{
         cpu::Here,
         timer, //

@@ -20,6 +20,8 @@ use crate::{
         group::Spec,
         units::{
             self,
+            bad_event,
+            check_mode,
             Unit,
             MAX_UNITS, //
         }, //
@@ -29,14 +31,10 @@ use crate::{
         cpu,
         perf::MAX_PERIOD, //
     },
-    pmu::event::{
-        BadEvent,
-        Event, //
-    },
+    pmu::event::Event,
     refusal::{
         refusal,
-        Outcome,
-        Refusal, //
+        Outcome, //
     }, //
 };
 
@@ -88,30 +86,6 @@ pub(crate) fn ring_bytes(asked: u32) -> Outcome<u32> {
         ));
     }
     Ok(asked.next_power_of_two())
-}
-
-/// Says why a unit cannot count what the user called `name`.
-pub(crate) fn bad_event(unit: &Unit, name: impl core::fmt::Display, why: BadEvent) -> Refusal {
-    let errno = match why {
-        BadEvent::UnknownName | BadEvent::Undefined(_) => EINVAL,
-        BadEvent::TooLarge(_) => ERANGE,
-        BadEvent::Lacking => EOPNOTSUPP,
-    };
-    refusal!(
-        errno,
-        "{unit} cannot count {name}: {why}. Choose from pmus/{unit}/events"
-    )
-}
-
-pub(crate) fn check_mode(unit: &Unit, mode: Mode) -> Outcome {
-    if mode != Mode::All && !unit.pmu.filters() {
-        return Err(refusal!(
-            EOPNOTSUPP,
-            "{unit} has no filter to count {} mode alone: count all modes",
-            mode.name()
-        ));
-    }
-    Ok(())
 }
 
 pub(crate) fn check_period(unit: &Unit, period: u32) -> Outcome {

@@ -26,6 +26,7 @@ use crate::{
             CounterSettings, //
         }, //
     },
+    counters::units,
     os::compat::ENODATA,
     os::perf::MAX_PERIOD,
     refusal::{
@@ -68,7 +69,7 @@ fn set_enabled(id: CounterId, input: Input<'_>) -> Outcome {
 
 fn set_mode(id: CounterId, input: Input<'_>) -> Outcome {
     let mode = input.mode()?;
-    plan::check_mode(id.unit, mode)?;
+    units::check_mode(id.unit, mode)?;
     let mut state = state::idle()?;
     let counter = state.settings.counter(id);
     counter.select(counter.event, mode);

@@ -21,6 +21,7 @@ use crate::{
         Mode,
         Reason, //
     },
+    api::access,
     arithmetic::Decimal,
     capture::{
         cpu_set,
@@ -66,6 +67,11 @@ pub(super) const TOP: &[File<()>] = &[
         set_buffer_size,
     ),
     File::setting(c"reset", |(), out| line(out, 0), reset),
+    File::setting(
+        c"user_access",
+        |(), out| line(out, u8::from(access::is_on())),
+        |(), input| access::set(input.switch()?),
+    ),
     File::public(c"cpu_cores", |(), out| line(out, cpu::present())),
     File::public(c"version", |(), out| line(out, abi::VERSION)),
     File::private(c"stats", show_stats),

@@ -12,11 +12,11 @@ use super::parse::{
 };
 use crate::{
     abi::Mode,
-    capture::{
-        cpu_set::CpuSet,
-        plan, //
+    capture::cpu_set::CpuSet,
+    counters::units::{
+        self,
+        Unit, //
     },
-    counters::units::Unit,
     os::cpu,
     pmu::event::{
         BadEvent,
@@ -134,6 +134,6 @@ impl<'a> Input<'a> {
                 Err(bad) => Err(bad),
             },
         )?;
-        found.map_err(|why| plan::bad_event(unit, self, why))
+        found.map_err(|why| units::bad_event(unit, self, why))
     }
 }

@@ -49,6 +49,11 @@ use crate::{
             IrqWork, //
         },
         perf,
+        probe::{
+            OnSwitch,
+            Probe, //
+        },
+        task::Task,
         timer::{
             self,
             Timers, //
@@ -88,6 +93,9 @@ pub(crate) trait Client: Send + Sync {
     fn power_down(&self, here: &Here);
 
     fn power_up(&self, here: &Here);
+
+    /// The CPU is about to switch tasks. This is heard only while [`watch_switches`] is in force.
+    fn switching(&self, _here: &Here) {}
 }
 
 const CLIENTS_PER_CPU: usize = 16;
@@ -236,6 +244,16 @@ pub(crate) fn ask_for_attention(_here: &Here) {
     ATTENTION.queue();
 }
 
+/// Calls [`Client::attend`] now.
+pub(crate) fn attend(here: &Here) {
+    tell(here, |client| client.attend(here));
+}
+
+/// Has [`Client::switching`] called. Only one of these may exist at a time.
+pub(crate) fn watch_switches() -> Result<Probe> {
+    Probe::on_switch::<Everyone>()
+}
+
 /// Has [`Client::overflow`] called soon on this CPU.
 pub(super) fn replay_overflow(here: &Here) {
     LOCALS.get(here).replay.set(true);
@@ -260,6 +278,12 @@ impl cpu_pm::Callbacks for Everyone {
 
     fn power_up(here: &Here) {
         tell(here, |client| client.power_up(here));
+    }
+}
+
+impl OnSwitch for Everyone {
+    fn switching(here: &Here, _next: &Task, _preempted: bool) {
+        tell(here, |client| client.switching(here));
     }
 }
 
@@ -299,7 +323,7 @@ impl irq_work::Job for Attention {
             if LOCALS.get(here).replay.take() {
                 overflow(here, Pc::interrupted(), false);
             }
-            tell(here, |client| client.attend(here));
+            attend(here);
         });
     }
 }

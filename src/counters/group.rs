@@ -109,7 +109,7 @@ pub(crate) struct Group {
     pub(super) counters: KVec<Counter>,
     pub(super) pmu: Pmu,
     /// The bank's count of repairs, at the last check.
-    repairs: u32,
+    pub(super) repairs: u32,
     interrupt: Option<interrupt::Use>,
     state: State,
     checked_at: u64,

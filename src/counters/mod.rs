@@ -5,6 +5,7 @@
 //! A [`Client`] keeps a [`Group`] of counters on each CPU that it wants, and is told when those CPUs
 //! come, go and lose power.
 
+pub(crate) mod access;
 mod bank;
 pub(crate) mod bus;
 pub(crate) mod clients;
@@ -14,6 +15,8 @@ mod interrupt;
 mod leased;
 pub(crate) mod permit;
 mod read;
+pub(crate) mod single;
+pub(crate) mod throttle;
 pub(crate) mod total;
 pub(crate) mod units;
 

@@ -18,11 +18,21 @@ use kernel::{
 };
 
 use crate::{
+    abi::Mode,
+    os::compat::EOPNOTSUPP,
     os::cpu::{
         self,
         MAX_CPUS, //
     },
-    pmu::identity::Pmu, //
+    pmu::{
+        event::BadEvent,
+        identity::Pmu, //
+    },
+    refusal::{
+        refusal,
+        Outcome,
+        Refusal, //
+    }, //
 };
 
 /// The most units.
@@ -117,4 +127,31 @@ impl fmt::Display for Unit {
         }
         Ok(())
     }
+}
+
+pub(crate) fn errno_of(why: BadEvent) -> Error {
+    match why {
+        BadEvent::UnknownName | BadEvent::Undefined(_) => EINVAL,
+        BadEvent::TooLarge(_) => ERANGE,
+        BadEvent::Lacking => EOPNOTSUPP,
+    }
+}
+
+/// Says why a unit cannot count what the user called `name`.
+pub(crate) fn bad_event(unit: &Unit, name: impl core::fmt::Display, why: BadEvent) -> Refusal {
+    refusal!(
+        errno_of(why),
+        "{unit} cannot count {name}: {why}. Choose from pmus/{unit}/events"
+    )
+}
+
+pub(crate) fn check_mode(unit: &Unit, mode: Mode) -> Outcome {
+    if mode != Mode::All && !unit.pmu.filters() {
+        return Err(refusal!(
+            EOPNOTSUPP,
+            "{unit} has no filter to count {} mode alone: count all modes",
+            mode.name()
+        ));
+    }
+    Ok(())
 }

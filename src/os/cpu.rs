@@ -80,7 +80,16 @@ fn current_task() -> *mut bindings::task_struct {
         unsafe { core::arch::asm!("mrs {}, sp_el0", out(reg) task, options(nomem, nostack)) };
         task
     }
-    #[cfg(not(target_arch = "aarch64"))]
+    #[cfg(all(target_arch = "arm", CONFIG_CURRENT_POINTER_IN_TPIDRURO))]
+    {
+        let task;
+        // SAFETY: Likewise, for the register that this kernel keeps it in.
+        unsafe {
+            core::arch::asm!("mrc p15, 0, {}, c13, c0, 3", out(reg) task, options(nomem, nostack, preserves_flags))
+        };
+        task
+    }
+    #[cfg(all(target_arch = "arm", not(CONFIG_CURRENT_POINTER_IN_TPIDRURO)))]
     kernel::task::Task::current_raw()
 }
 

@@ -10,6 +10,7 @@
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/irq.h>
+#include <linux/module.h>
 #include <linux/of.h>
 #include <linux/of_irq.h>
 #include <linux/sched.h>
@@ -180,4 +181,14 @@ int gharial_request_cpu_irq(unsigned int irq, irq_handler_t handler)
 int gharial_route_irq(unsigned int irq, unsigned int cpu)
 {
 	return irq_force_affinity(irq, cpumask_of(cpu));
+}
+
+void gharial_module_get(void)
+{
+	__module_get(THIS_MODULE);
+}
+
+void gharial_module_put(void)
+{
+	module_put(THIS_MODULE);
 }

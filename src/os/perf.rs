@@ -69,6 +69,8 @@ glue! {
     fn gharial_perf_update(event: *mut c_void);
     fn gharial_perf_restart(event: *mut c_void, period: u32);
     fn gharial_perf_resume_pmu(event: *mut c_void);
+    fn gharial_perf_remove(event: *mut c_void);
+    fn gharial_perf_add(event: *mut c_void) -> c_int = 0;
 }
 
 struct Handlers(fn(&Here), fn(u32, Pc));
@@ -224,6 +226,27 @@ impl Held<'_> {
         unsafe {
             self.lease.fields.interrupts.write_volatile(0);
             gharial_perf_restart(self.lease.event.as_ptr(), period.clamp(1, MAX_PERIOD));
+        }
+    }
+
+    /// Has perf count another raw code, perhaps on another counter. If its column is taken, the
+    /// lease keeps the old one.
+    pub(crate) fn change_code(self, code: u32) -> bool {
+        /// The bits of the configuration that are not the mode filter.
+        const CODE: c_ulong = 0xf_ffff;
+        let (event, config) = (self.lease.event.as_ptr(), self.lease.fields.config);
+        // SAFETY: By the invariant. The event is back on a counter before perf can look: removing
+        // it has freed all that its old configuration needs.
+        unsafe {
+            let old = config.read();
+            gharial_perf_remove(event);
+            config.write((old & !CODE) | (code as c_ulong & CODE));
+            let changed = gharial_perf_add(event) == 0;
+            if !changed {
+                config.write(old);
+                gharial_perf_add(event);
+            }
+            changed
         }
     }
 

@@ -88,3 +88,13 @@ void gharial_perf_resume_pmu(struct perf_event *event)
 {
 	event->pmu->pmu_enable(event->pmu);
 }
+
+void gharial_perf_remove(struct perf_event *event)
+{
+	event->pmu->del(event, 0);
+}
+
+int gharial_perf_add(struct perf_event *event)
+{
+	return event->pmu->add(event, PERF_EF_START);
+}

@@ -2,6 +2,7 @@
 
 //! The guest tests, as one program so that they share the machine's cores.
 
+mod api;
 mod command;
 mod counting;
 mod files;
