@@ -17,11 +17,14 @@ mod pmu;
 mod capture {
     pub mod cpu_set;
     pub mod names;
-    pub mod throttle;
     pub mod ticker;
 }
 #[path = "../../../src/control/parse.rs"]
 mod parse;
+#[path = "../../../src/api/tally.rs"]
+mod tally;
+#[path = "../../../src/counters/throttle.rs"]
+mod throttle;
 #[path = "../../../src/counters/total.rs"]
 mod total;
 
@@ -29,6 +32,7 @@ mod check_kernel;
 mod identities;
 mod numbers;
 mod pacing;
+mod tallies;
 mod totals;
 
 /// Runs a property on many seeds. A failure prints its seed last.

@@ -2,7 +2,8 @@
 
 //! Ticks, storms and names.
 
-use crate::capture::{names::Names, throttle::Throttle, ticker::Ticker};
+use crate::capture::{names::Names, ticker::Ticker};
+use crate::throttle::Throttle;
 use crate::for_seeds;
 
 /// Runs ticks that each keep the machine `cost` nanoseconds, half before the handler and half after.
