@@ -101,7 +101,7 @@ impl Meter {
     fn slope(
         &self,
         load: Load,
-        profile: &dyn Fn(Runner, u64) -> Result<(Run, Yield)>,
+        profile: impl Fn(Runner, u64) -> Result<(Run, Yield)>,
     ) -> Result<[f64; 3]> {
         let at = |size| -> Result<_> {
             // What the kernel frees after the last run must not be charged to this one.
@@ -115,17 +115,19 @@ impl Meter {
             };
             Ok([time, made.samples as f64, made.bytes as f64])
         };
-        let (small, large) = (at(SMALL)?, at(LARGE)?);
+        // The first run pays for cold caches, in the kernel as well.
+        let (_, small, large) = (at(SMALL)?, at(SMALL)?, at(LARGE)?);
         Ok([0, 1, 2].map(|part| large[part] - small[part]))
     }
 
     /// The extra time of the large size with no profiler. The first answer is kept.
-    fn baseline(&mut self, load: Load) -> Result<f64> {
-        if !self.baselines.contains_key(&load) {
-            let [time, ..] = self.slope(load, &|run, _| Ok((run("")?, Yield::default())))?;
-            self.baselines.insert(load, time);
+    pub fn baseline(&mut self, load: Load) -> Result<f64> {
+        if let Some(&known) = self.baselines.get(&load) {
+            return Ok(known);
         }
-        Ok(self.baselines[&load])
+        let [time, ..] = self.slope(load, |run, _| Ok((run("")?, Yield::default())))?;
+        self.baselines.insert(load, time);
+        Ok(time)
     }
 
     /// `profile` is given a way to run the workload, and its size.
@@ -135,7 +137,7 @@ impl Meter {
         profile: impl Fn(Runner, u64) -> Result<(Run, Yield)>,
     ) -> Result<Cost> {
         let baseline = self.baseline(load)?;
-        let [time, samples, bytes] = self.slope(load, &profile)?;
+        let [time, samples, bytes] = self.slope(load, profile)?;
         ensure!(samples > 0.0, "no samples were taken");
         Ok(Cost {
             ns: (time - baseline) / samples,

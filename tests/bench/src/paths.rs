@@ -12,6 +12,7 @@ use crate::rings::{self, Trigger, PERIOD};
 use crate::table::Table;
 use crate::workload::{self, Load, SWITCHES};
 
+const IDLE: &str = "Loaded but not counting, per switch";
 /// Where the tools write.
 const OUTPUT: &str = "/tmp/gharial-bench.out";
 /// perf at its best: no build ids or task scan, a ring like Gharial's, and a priority as high.
@@ -133,11 +134,12 @@ impl Bench<'_> {
         self.table.add(path, tool, figure);
     }
 
-    fn tools(&self) -> &'static [&'static str] {
-        if self.has_perf {
-            &["gharial", "perf"]
-        } else {
-            &["gharial"]
+    /// The tools with which to measure a path.
+    fn tools(&self, path: &str) -> &'static [&'static str] {
+        match (self.wants(path), self.has_perf) {
+            (false, _) => &[],
+            (true, false) => &["gharial"],
+            (true, true) => &["gharial", "perf"],
         }
     }
 
@@ -153,12 +155,7 @@ impl Bench<'_> {
         load: Load,
         profile: impl Fn(&str, Runner, u64) -> Result<(Run, Yield)>,
     ) -> Result<()> {
-        for tool in self
-            .tools()
-            .iter()
-            .filter(|_| self.wants(path))
-            .collect::<Vec<_>>()
-        {
+        for tool in self.tools(path) {
             let Cost { ns, bytes: size } = self
                 .meter
                 .cost(load, |run, size| profile(tool, run, size))?;
@@ -214,20 +211,21 @@ impl Bench<'_> {
         Ok(())
     }
 
+    /// Samples at `hz`, or without it at each switch.
     fn record(
         &mut self,
         path: &str,
         bytes: Option<&str>,
-        trigger: Trigger,
+        hz: Option<u32>,
         load: Load,
     ) -> Result<()> {
         let events = Self::events(self.counters);
-        let (ours, theirs) = match trigger {
-            Trigger::Timer => (
-                format!("-F {}", 1_000_000_000 / PERIOD),
-                format!("cpu-clock/period={PERIOD}/"),
+        let (ours, theirs) = match hz {
+            Some(hz) => (
+                format!("-F {hz}"),
+                format!("cpu-clock/period={}/", 1_000_000_000 / hz),
             ),
-            _ => ("--switch".into(), "context-switches/period=1/".into()),
+            None => ("--switch".into(), "context-switches/period=1/".into()),
         };
         self.compare(path, bytes, load, |tool, run, _| match tool {
             "perf" => perf_record(&theirs, &events, run),
@@ -271,12 +269,7 @@ impl Bench<'_> {
                 },
             )?;
         }
-        for tool in self
-            .tools()
-            .iter()
-            .filter(|_| self.wants("`stat -- true`"))
-            .collect::<Vec<_>>()
-        {
+        for tool in self.tools("`stat -- true`") {
             let runs = (0..5).map(|_| shell(&format!("{tool} stat -e {events} -- true")));
             let runs = runs.collect::<Result<Vec<_>>>()?;
             let mean_us =
@@ -300,12 +293,7 @@ impl Bench<'_> {
         const PATH: &str = "Highest rate with no loss, kHz";
         let (events, line) = (Self::events(self.counters), Load::Spin.command(1)?);
         let run: Runner = &|prefix| measure::run(prefix, &line, false);
-        for tool in self
-            .tools()
-            .iter()
-            .filter(|_| self.wants(PATH))
-            .collect::<Vec<_>>()
-        {
+        for tool in self.tools(PATH) {
             for khz in [200, 150, 100, 50, 20, 10] {
                 let held = if *tool == "perf" {
                     // perf's timer does not go below 10 us.
@@ -337,34 +325,31 @@ impl Bench<'_> {
             ensure!(error.to_string().contains("overflow interrupt"), error);
             eprintln!("Overflow samples are left out: {error}");
         }
+        let hz = 1_000_000_000 / PERIOD;
         self.record(
             "`record`, timer, all told",
             Some("`record`, bytes on disk"),
-            Trigger::Timer,
+            Some(hz),
             Load::Spin,
         )?;
-        self.record(
-            "`record --switch`, all told",
-            None,
-            Trigger::Switch,
-            Load::Pipe,
-        )?;
+        self.record("`record --switch`, all told", None, None, Load::Pipe)?;
         self.record(
             "`record --switch`, stress-ng switch",
             None,
-            Trigger::Switch,
+            None,
             Load::StressSwitch,
         )?;
+        // These vary from run to run, so they need more samples to stand out from that.
         self.record(
-            "`record --switch`, stress-ng fork",
+            "`record`, timer, stress-ng fork",
             None,
-            Trigger::Switch,
+            Some(5 * hz),
             Load::StressFork,
         )?;
         self.record(
             "`record`, timer, stress-ng memcpy",
             None,
-            Trigger::Timer,
+            Some(5 * hz),
             Load::StressMemory,
         )?;
         self.stat()?;
@@ -404,15 +389,18 @@ pub fn run(options: &Options) -> Result<()> {
         .filter(|_| fs::write(THROTTLE, "0").is_ok());
     let mut meter = Meter::default();
     meter.by_wall_clock = options.scaling;
-    let switches: &dyn Fn(Runner, u64) -> Result<(Run, Yield)> =
-        &|run, size| Ok(per_switch(run("")?, size));
+    let (mut table, mut loading) = (Table::default(), None);
     let loads = !options.module.is_empty();
     if loads {
-        // The baselines come first, so that whatever loading adds is charged to Gharial.
-        meter.cost(Load::Pipe, switches)?;
-        meter.cost(Load::Spin, switches)?;
+        // The baseline comes first, so that whatever loading adds is charged to Gharial.
+        let measures = IDLE.contains(&options.only) && !options.scaling;
+        measures.then(|| meter.baseline(Load::Pipe)).transpose()?;
         measure::run("insmod", &options.module, false)?;
+        let idle = || meter.cost(Load::Pipe, |run, size| Ok(per_switch(run("")?, size)));
+        loading = measures.then(idle).transpose()?;
     }
+    let holding = first_pmu("holding")?;
+    loading.inspect(|cost| table.add(IDLE, &holding, cost.ns));
     let counters = options.counters.map_or_else(
         || anyhow::Ok(first_pmu("counters")?.parse::<u32>()? + 1),
         Ok,
@@ -421,8 +409,8 @@ pub fn run(options: &Options) -> Result<()> {
     let mut bench = Bench {
         options,
         meter,
-        table: Table::default(),
-        holding: first_pmu("holding")?,
+        table,
+        holding,
         has_perf,
         counters,
     };
@@ -431,11 +419,6 @@ pub fn run(options: &Options) -> Result<()> {
         bench.scaling()?;
     } else {
         bench.all()?;
-        const IDLE: &str = "Loaded but not counting, per switch";
-        if loads && bench.wants(IDLE) {
-            let cost = bench.meter.cost(Load::Pipe, switches)?;
-            bench.note(IDLE, "gharial", cost.ns);
-        }
     }
     if loads {
         shell("rmmod gharial")?;

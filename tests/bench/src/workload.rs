@@ -57,12 +57,12 @@ impl Load {
 
     pub fn work(self, size: u64) -> Result<()> {
         // Under the fair scheduler, the cost of a switch drifts by more than a sample's.
-        let priority = libc::sched_param { sched_priority: 1 };
-        // SAFETY: The pointer is valid for the call.
-        ensure!(
-            self == Self::Spin
-                || unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) } == 0
-        );
+        if self != Self::Spin {
+            let priority = libc::sched_param { sched_priority: 1 };
+            // SAFETY: The pointer is valid for the call.
+            let result = unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) };
+            ensure!(result == 0, "only root can run this");
+        }
 
         let unbuffered = |fd: io::Result<OwnedFd>| fd.map(File::from);
         let mut input = unbuffered(io::stdin().as_fd().try_clone_to_owned())?;
