@@ -136,7 +136,10 @@ impl Group {
             let seen = held.last_seen();
             let raw = here.count(held.index) as u32;
             let flag = driver.overflows() & (1 << held.index) != 0;
-            // The flag is perf's to clear, so here it may be an old one.
+            // perf's handler clears the flag. With none, it would excuse every later step back.
+            if flag && !lease.can_interrupt() {
+                driver.clear_overflows(1 << held.index);
+            }
             let wraps = if held.last_seen() != seen || flag {
                 Wraps::Some
             } else if raw < seen.1 {
