@@ -37,6 +37,8 @@ rust_target() {
 	esac
 }
 
+c_compiler() { if [ "$1" = arm ]; then echo arm-linux-gnueabihf-gcc; else echo aarch64-linux-gnu-gcc; fi; }
+
 # Writes a folder to standard output as an initramfs.
 pack() { (cd "$1" && find . | cpio --quiet -o -H newc -R 0:0); }
 

@@ -3,8 +3,8 @@
 //! Ticks, storms and names.
 
 use crate::capture::{names::Names, ticker::Ticker};
-use crate::throttle::Throttle;
 use crate::for_seeds;
+use crate::throttle::Throttle;
 
 /// Runs ticks that each keep the machine `cost` nanoseconds, half before the handler and half after.
 /// Returns the share of the last thousand's time that was left over.

@@ -37,3 +37,19 @@ fn a_claim_is_exact_or_says_not(vm: Vm) {
     vm.script(&format!("api-claim {IRQ}"));
 }
 on_boards!(a_claim_is_exact_or_says_not: both);
+
+fn a_claim_counts_region_events(vm: Vm) {
+    vm.with(["--model", "events=on-request"])
+        .script("api-scorpion");
+}
+on_boards!(a_claim_counts_region_events: scorpion_mp);
+
+fn programs_get_a_count_or_a_reason(vm: Vm) {
+    vm.script("api-user");
+}
+on_boards!(programs_get_a_count_or_a_reason: cortex_a15, cortex_a53, aarch32_v8);
+
+fn programs_count_exactly(vm: Vm) {
+    vm.with(["--icount"]).script("api-exact");
+}
+on_boards!(programs_count_exactly: both);
