@@ -3,7 +3,7 @@
 # The boards of scripts/vm, whose variables this file shares.
 
 boards='cortex-a7 cortex-a9 cortex-a15 cortex-a53 cortex-a76 neoverse-n2 aarch32-v8'
-boards+=' scorpion scorpion-mp krait pj4b big-little psycho'
+boards+=' scorpion scorpion-mp krait pj4b big-little psycho raspi4b'
 
 # vendor_core MIDR COMPATIBLE: an ARMv7 core whose PMU the model replaces.
 vendor_core() {
@@ -27,6 +27,11 @@ describe_board() {
 		;;
 	aarch32-v8) cpu=max ;;
 	cortex-a53 | cortex-a76 | neoverse-n2) arch=arm64 machine=virt ;;
+	# It needs a kernel flavour with `raspi` in it.
+	raspi4b)
+		arch=arm64 machine=raspi4b cpu=cortex-a72 smp=4 memory=2048
+		dtb_name=broadcom/bcm2711-rpi-4-b.dtb
+		;;
 	scorpion) vendor_core 0x510f00f2 qcom,scorpion-pmu ;;
 	scorpion-mp) vendor_core 0x510f02d2 qcom,scorpion-mp-pmu ;;
 	krait) vendor_core 0x511f06f0 qcom,krait-pmu ;;

@@ -7,6 +7,7 @@ mod command;
 mod counting;
 mod files;
 mod sampling;
+mod stress;
 mod vendor;
 mod vm;
 mod workstation;

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+//! Never a wrong count, never a crash. Each word is a `scripts/stress-*.sh`.
+//!
+//! With `GHARIAL_SOAK` set, they run in their long form.
+
+use gharial_guest_tests::{on_boards, Holding, Vm};
+
+fn soaking() -> bool {
+    std::env::var_os("GHARIAL_SOAK").is_some()
+}
+
+fn stress(vm: Vm, parts: &str) {
+    let (form, seconds) = match soaking() {
+        true => ("long", "14400"),
+        false => ("short", "1200"),
+    };
+    vm.with(["--timeout", seconds])
+        .script(&format!("stress {form} {parts}"));
+}
+
+fn passes_every_checker(vm: Vm) {
+    stress(
+        vm.with(["--kernel", "debug"]),
+        "user power hotplug tamper perf ring storm unload starve chaos",
+    );
+}
+on_boards!(passes_every_checker: both);
+
+#[test]
+fn takes_overflows_as_nmis() {
+    let vm = Vm::new("cortex-a53", Holding::Leased)
+        .with(["--kernel", "debug", "--machine", "gic-version=3"])
+        .with(["--append", "irqchip.gicv3_pseudo_nmi=1"]);
+    stress(vm, "nmi power storm chaos");
+}
+
+/// With `--icount`, an idle guest skips the time. Leased, `cortex-a9` has no interrupt.
+fn keeps_count_over_wraps(vm: Vm) {
+    stress(vm.with(["--icount"]), "wrap");
+}
+on_boards!(keeps_count_over_wraps: cortex_a9, cortex_a15, cortex_a53);
+
+fn restores_vendor_registers(vm: Vm) {
+    stress(vm, "vendor");
+}
+on_boards!(restores_vendor_registers: scorpion_mp, krait);
+
+/// These take real time, so only the soak runs them.
+#[test]
+#[ignore]
+fn keeps_count_on_a_busy_cpu_and_says_when_it_cannot() {
+    for board in ["cortex-a9", "cortex-a15", "cortex-a53"] {
+        for holding in [Holding::Direct, Holding::Leased] {
+            stress(Vm::new(board, holding), "wrap late");
+        }
+    }
+}
