@@ -6,13 +6,14 @@
 load
 event=instructions:u
 
-gharial stat -x, -o ours -e $event -- roam 160000000
-near "all of the family" "$(field ours $event)" 160000000 2000
-if [ "$HOLDING" = leased ]; then
-	perf stat -x, -o theirs -e $event -- roam 160000000
-	near "beside perf" "$(field ours $event)" "$(field theirs $event)" 2000
-fi
-gharial stat -A -x, -o split -e $event -- roam 160000000
+gharial stat -A -x, -o ours -e $event -- roam 400000000
+ours=$(awk -F, '{ sum += $2 } END { print sum }' ours)
+near "all of the family" "$ours" 400000000 2000
 for cpu in 0 1; do
-	near "the half on CPU $cpu" "$(grep ^CPU$cpu, split | cut -d, -f2)" 80000000 4000
+	near "the half on CPU $cpu" "$(grep ^CPU$cpu, ours | cut -d, -f2)" 200000000 4000
 done
+if [ "$HOLDING" = leased ]; then
+	perf stat -x, -o theirs -e $event -- roam 400000000
+	near "beside perf" "$ours" "$(field theirs $event)" 2000
+fi
+grep -sh $event ours theirs || true

@@ -68,8 +68,15 @@ fn examine(report: &mut Report) -> Result<()> {
     );
     drop(device);
     for (pmu, cycles) in pmus.iter().zip(cycles) {
-        report.line("ok", pmu.summary()?);
+        report.line("ok", pmu.summary());
         if !pmu.is_bus {
+            report.line(
+                "ok",
+                match pmu.file("holding")?.as_str() {
+                    "leased" => "they are leased from perf's driver",
+                    _ => "they are driven directly",
+                },
+            );
             match cycles.and_then(|cycles| examine_counters(report, pmu, cycles)) {
                 Ok(counter) => probe = probe.or(Some(counter)),
                 Err(error) => report.problem(error),

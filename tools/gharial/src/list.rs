@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Result<()> {
         });
         if let Some(width) = events.iter().map(|event| event.name.len()).max() {
             let lines: String = events.iter().map(|event| line(event, width)).collect();
-            sections.push(format!("{}\n{lines}", pmu.summary()?));
+            sections.push(format!("{}\n{lines}", pmu.summary()));
         }
     }
     if sections.is_empty() {

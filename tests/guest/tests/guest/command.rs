@@ -57,7 +57,7 @@ fn counts_known_workloads(vm: Vm) {
     let mut counts = Vec::from_iter(tasks.into_values());
     counts.sort();
     assert_eq!(counts.len(), 2);
-    for (count, truth) in counts.into_iter().zip([30_000_000, 70_000_000]) {
+    for (count, truth) in counts.into_iter().zip([150_000_000, 200_000_000]) {
         assert!(count.abs_diff(truth) < truth / 500, "{count} for {truth}");
     }
 
@@ -79,7 +79,16 @@ fn counts_known_workloads(vm: Vm) {
         assert_eq!(row["status"] == "ok", row["pcnt-running"] == 100.0, "{row}");
     }
 }
-on_boards!(counts_known_workloads: both);
+
+#[test]
+fn counts_known_workloads_on_arm64() {
+    counts_known_workloads(Vm::new("cortex-a53", Holding::Leased));
+}
+
+#[test]
+fn counts_known_workloads_on_arm() {
+    counts_known_workloads(Vm::new("cortex-a15", Holding::Direct));
+}
 
 fn follows_forks_and_migrations(vm: Vm) {
     vm.with(["--icount", "--smp", "2"]).script("command-roam");

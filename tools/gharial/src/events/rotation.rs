@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
-use gharial_capture::abi::{Counter, Request};
+use gharial_capture::abi::{flags, Counter, Request};
 
 use super::schedule::{self, Place, Turn};
 use super::Selection;
@@ -15,6 +15,9 @@ use crate::kernel::{self, errno, Capture, Device};
 /// pays little for the swaps.
 const SHORTEST_TURN: Duration = Duration::from_millis(2);
 const LONGEST_TURN: Duration = Duration::from_millis(50);
+/// A swap displaces the work on one CPU, and scaling cannot tell. Counts of the whole machine
+/// therefore get turns that are this many times as long as a swap.
+const SWAPS_PER_TURN: u32 = 200;
 
 pub struct Rotation<'a> {
     selection: &'a Selection,
@@ -28,6 +31,9 @@ pub struct Rotation<'a> {
     turn_time: Duration,
     /// Every event should get a turn within this time.
     round_time: Duration,
+    whole_machine: bool,
+    /// The quickest swap so far.
+    swap_time: Option<Duration>,
 }
 
 impl<'a> Rotation<'a> {
@@ -49,6 +55,8 @@ impl<'a> Rotation<'a> {
             due: Instant::now(),
             turn_time: SHORTEST_TURN,
             round_time,
+            whole_machine: true,
+            swap_time: None,
         };
         loop {
             rotation.events.clear();
@@ -56,6 +64,7 @@ impl<'a> Rotation<'a> {
             configure(&mut request);
             match Capture::start(device, request) {
                 Ok(capture) => {
+                    rotation.whole_machine = capture.request.flags & flags::FOLLOW == 0;
                     rotation.begin_turn();
                     return Ok((rotation, capture));
                 }
@@ -86,9 +95,11 @@ impl<'a> Rotation<'a> {
     pub fn advance(&mut self, device: &Device) -> Result<()> {
         if self.time_left().is_zero() {
             self.current = (self.current + 1) % self.turns.len();
+            let swap = Instant::now();
             while let Err(error) = device.rotate(&mut self.request(false)?) {
                 self.shrink(error)?;
             }
+            self.swap_time = self.swap_time.into_iter().chain([swap.elapsed()]).min();
             self.begin_turn();
         }
         Ok(())
@@ -97,8 +108,15 @@ impl<'a> Rotation<'a> {
     fn begin_turn(&mut self) {
         // All turns of a round are equal, so that no event is favoured.
         if self.current == 0 {
-            let round = (self.began.elapsed() / 20).min(self.round_time / 2);
-            self.turn_time = (round / self.turns.len() as u32).clamp(SHORTEST_TURN, LONGEST_TURN);
+            let turns = self.turns.len() as u32;
+            let swap_time = self
+                .swap_time
+                .filter(|_| self.whole_machine)
+                .unwrap_or_default();
+            let turn = (self.began.elapsed() / 20 / turns).max(swap_time * SWAPS_PER_TURN);
+            self.turn_time = turn
+                .min(self.round_time / 2 / turns)
+                .clamp(SHORTEST_TURN, LONGEST_TURN);
         }
         self.due = Instant::now() + self.turn_time;
     }

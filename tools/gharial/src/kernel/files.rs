@@ -149,19 +149,16 @@ impl Pmu {
     }
 
     /// Its name, CPUs and counters, on one line.
-    pub fn summary(&self) -> Result<String> {
+    pub fn summary(&self) -> String {
         let Self {
             name,
             counters,
             cpus,
             ..
         } = self;
-        Ok(match self.is_bus {
+        match self.is_bus {
             true => format!("{name}: a bus PMU with {counters} counters"),
-            false => format!(
-                "{name}: CPU {cpus}, {counters} event counters and the cycle counter, {}",
-                self.file("holding")?
-            ),
-        })
+            false => format!("{name}: CPU {cpus}, {counters} event counters and the cycle counter"),
+        }
     }
 }
