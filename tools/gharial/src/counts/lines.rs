@@ -91,24 +91,30 @@ impl Line {
         Ok(lines)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_event(&self, event: usize, row: &[Tally]) -> Reading {
-        let read = |lanes: &[usize]| Reading::of(event, lanes.iter().map(|&lane| &row[lane]));
-        let mut reading = read(&self.lanes);
-        // Core types run at different rates, so each is scaled by its own share of time.
+        let mut reading = Reading::of(event, self.lanes.iter().map(|&lane| &row[lane]));
         if reading.is_estimate() && !self.parts.is_empty() {
-            let parts = || self.parts.iter().map(|lanes| read(lanes));
-            if parts().map(|part| part.time_ns).sum::<u64>() == reading.time_ns {
-                reading.count = parts()
-                    .map(|part| part.count)
-                    .sum::<Result<_, _>>()
-                    .or(reading.count);
-            }
+            reading.count = self
+                .add_parts(event, row, reading.time_ns)
+                .map_or(reading.count, Ok);
         }
         reading
     }
 
-    #[inline]
+    /// Core types run at different rates, so each is scaled by its own share of time.
+    #[inline(never)]
+    fn add_parts(&self, event: usize, row: &[Tally], time_ns: u64) -> Option<u64> {
+        let parts = || {
+            self.parts
+                .iter()
+                .map(|lanes| Reading::of(event, lanes.iter().map(|&lane| &row[lane])))
+        };
+        let whole = parts().map(|part| part.time_ns).sum::<u64>() == time_ns;
+        parts().map(|part| part.count.ok().filter(|_| whole)).sum()
+    }
+
+    #[inline(always)]
     pub fn read(&self, row: &[Tally]) -> Figures {
         let reading = self.read_event(self.event, row);
         let metric = self

@@ -112,7 +112,7 @@ impl Metric {
     }
 
     /// `other` reads another event over the same time.
-    #[inline]
+    #[inline(always)]
     pub fn value(self, reading: &Reading, other: impl FnOnce(usize) -> Reading) -> Option<Value> {
         let count = reading.count.ok().filter(|_| reading.time_ns != 0)? as f64;
         let per_ns = count / reading.time_ns as f64;

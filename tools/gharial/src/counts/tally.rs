@@ -120,7 +120,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    #[inline]
+    #[inline(always)]
     pub fn of<'a>(event: usize, tallies: impl IntoIterator<Item = &'a Tally>) -> Self {
         let (mut count, mut counted_ns, mut time_ns, mut gap) = (0, 0, 0, None);
         for tally in tallies {

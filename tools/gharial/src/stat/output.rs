@@ -36,6 +36,7 @@ pub struct Output {
 
 trait Put {
     fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
+    fn number(&mut self, number: &Number, width: usize) -> &mut Self;
 }
 
 impl Put for Vec<u8> {
@@ -44,22 +45,22 @@ impl Put for Vec<u8> {
         self.extend_from_slice(text.as_ref());
         self
     }
+
+    #[inline(always)]
+    fn number(&mut self, number: &Number, width: usize) -> &mut Self {
+        number.append_to(self, width);
+        self
+    }
 }
 
+#[inline(always)]
 fn whole(value: u64) -> Number {
     Number::new::<0, false>(value)
 }
 
-fn hundredths(value: u64) -> Number {
-    Number::new::<2, false>(value)
-}
-
-fn percent(value: f64) -> Number {
-    hundredths((value * 100.0 + 0.5) as u64)
-}
-
+#[inline(always)]
 fn thousandths(value: f64) -> Number {
-    Number::new::<3, false>((value * 1000.0 + 0.5) as u64)
+    Number::new::<1, false>((value * 1000.0 + 0.5) as u64)
 }
 
 /// perf leaves the percent sign out of the forms for programs.
@@ -126,12 +127,10 @@ impl Output {
     pub fn row(&mut self, time_ns: Option<u64>, figures: impl Iterator<Item = Figures>) {
         self.stamp.clear();
         let stamp = &mut self.stamp;
-        match (&self.form, time_ns.map(Number::new::<9, false>)) {
-            (Form::Table, Some(time)) => stamp.put(time.padded(16)).put(" "),
-            (Form::Separated(sep), Some(time)) => stamp.put(time.padded(0)).put(sep),
-            (Form::Json, Some(time)) => {
-                stamp.put(r#"{"interval" : "#).put(time.padded(0)).put(", ")
-            }
+        match (&self.form, time_ns.map(Number::new::<3, false>)) {
+            (Form::Table, Some(time)) => stamp.number(&time, 16).put(" "),
+            (Form::Separated(sep), Some(time)) => stamp.number(&time, 0).put(sep),
+            (Form::Json, Some(time)) => stamp.put(r#"{"interval" : "#).number(&time, 0).put(", "),
             (Form::Json, None) => stamp.put("{"),
             (_, None) => stamp,
         };
@@ -177,7 +176,7 @@ impl Output {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn table(text: &mut Vec<u8>, label: &[u8], figures: &Figures) {
     let Figures {
         reading,
@@ -195,13 +194,13 @@ fn table(text: &mut Vec<u8>, label: &[u8], figures: &Figures) {
         }
     };
     if reading.is_estimate() {
-        count.push(b'~');
+        count.prefix(b'~');
     }
-    text.put(count.padded(COUNT_WIDTH));
+    text.number(&count, COUNT_WIDTH);
     let mut unit_width = 0;
     if let Some(Value { number, unit }) = metric {
         text.put(label)
-            .put(thousandths(*number).padded(8))
+            .number(&thousandths(*number), 8)
             .put(" ")
             .put(unit);
         unit_width = 13 + unit.len();
@@ -212,18 +211,14 @@ fn table(text: &mut Vec<u8>, label: &[u8], figures: &Figures) {
         text.resize(text.len() + 32_usize.saturating_sub(unit_width), b' ');
     }
     if let Some(spread) = spread {
-        text.put("  ( +-")
-            .put(percent(*spread).padded(6))
-            .put("% )");
+        text.put("  ( +-").put(format!("{spread:6.2}")).put("% )");
     }
     if reading.is_estimate() {
-        text.put("  (")
-            .put(hundredths(reading.share()).padded(0))
-            .put("%)");
+        put_share(text.put("  ("), figures).put("%)");
     }
 }
 
-#[inline]
+#[inline(always)]
 fn separated(text: &mut Vec<u8>, label: &[u8], figures: &Figures, sep: impl AsRef<[u8]> + Copy) {
     let Figures {
         reading,
@@ -231,18 +226,18 @@ fn separated(text: &mut Vec<u8>, label: &[u8], figures: &Figures, sep: impl AsRe
         spread,
     } = figures;
     match reading.count {
-        Ok(count) => text.put(whole(count).padded(0)),
+        Ok(count) => text.number(&whole(count), 0),
         Err(_) => text.put(NOT_COUNTED),
     };
     text.put(label);
     if let Some(spread) = spread {
-        text.put(percent(*spread).padded(0)).put("%").put(sep);
+        text.put(format!("{spread:.2}")).put("%").put(sep);
     }
-    text.put(whole(reading.counted_ns).padded(0)).put(sep);
+    text.number(&whole(reading.counted_ns), 0).put(sep);
     put_share(text, figures).put(sep);
     match (metric, reading.count) {
         (Some(Value { number, unit }), _) => text
-            .put(thousandths(*number).padded(0))
+            .number(&thousandths(*number), 0)
             .put(sep)
             .put(bare(unit)),
         (None, Err(gap)) => text.put(sep).put(gap.name()),
@@ -250,7 +245,7 @@ fn separated(text: &mut Vec<u8>, label: &[u8], figures: &Figures, sep: impl AsRe
     };
 }
 
-#[inline]
+#[inline(always)]
 fn json(text: &mut Vec<u8>, label: &[u8], figures: &Figures) {
     let Figures {
         reading,
@@ -259,21 +254,21 @@ fn json(text: &mut Vec<u8>, label: &[u8], figures: &Figures) {
     } = figures;
     text.put(r#""counter-value" : ""#);
     match reading.count {
-        Ok(count) => text.put(whole(count).padded(0)).put(".000000"),
+        Ok(count) => text.number(&whole(count), 0).put(".000000"),
         Err(_) => text.put(NOT_COUNTED),
     };
     text.put(label);
     if let Some(spread) = spread {
         text.put(r#""variance" : "#)
-            .put(percent(*spread).padded(0))
+            .put(format!("{spread:.2}"))
             .put(", ");
     }
     text.put(r#""event-runtime" : "#)
-        .put(whole(reading.counted_ns).padded(0));
+        .number(&whole(reading.counted_ns), 0);
     put_share(text.put(r#", "pcnt-running" : "#), figures);
     if let Some(Value { number, unit }) = metric {
         text.put(r#", "metric-value" : ""#)
-            .put(thousandths(*number).padded(0));
+            .number(&thousandths(*number), 0);
         text.put(r#"", "metric-unit" : ""#)
             .put(bare(unit))
             .put("\"");
@@ -289,7 +284,12 @@ fn json(text: &mut Vec<u8>, label: &[u8], figures: &Figures) {
 #[inline(always)]
 fn put_share<'a>(text: &'a mut Vec<u8>, figures: &Figures) -> &'a mut Vec<u8> {
     match figures.reading.is_estimate() {
-        true => text.put(hundredths(figures.reading.share()).padded(0)),
+        true => {
+            // It is in hundredths, so the last of three decimals goes.
+            text.number(&Number::new::<1, false>(figures.reading.share() * 10), 0)
+                .pop();
+            text
+        }
         false => text.put("100.00"),
     }
 }
