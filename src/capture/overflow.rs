@@ -48,6 +48,8 @@ impl Period {
 #[derive(Default)]
 pub(super) struct Periods {
     periods: KVec<Period>,
+    /// The counters that are owed samples, a bit each.
+    owing: u32,
     throttle: Throttle,
     /// After a storm, when to interrupt again. The counters run on meanwhile.
     muted_until: Option<u64>,
@@ -91,6 +93,7 @@ impl Periods {
             let period = self.periods.get_mut(counter)?;
             let ended = period.catch_up(total);
             period.owed = ended.min(MOST_AT_ONCE) as u32;
+            self.owing |= u32::from(ended > 0) << counter;
             given_up += ended.saturating_sub(MOST_AT_ONCE);
             Some(period.next)
         });
@@ -100,8 +103,11 @@ impl Periods {
     /// Takes one sample off the debt, and returns its counter's key.
     #[inline]
     pub(super) fn next_owed(&mut self) -> Option<u16> {
-        let period = self.periods.iter_mut().find(|period| period.owed > 0)?;
+        let period = self.periods.get_mut(self.owing.trailing_zeros() as usize)?;
         period.owed -= 1;
+        if period.owed == 0 {
+            self.owing &= self.owing - 1;
+        }
         Some(period.key)
     }
 

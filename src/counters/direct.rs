@@ -137,7 +137,7 @@ impl Group {
         driver.enable(1 << index);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance_direct(&mut self, here: &Here, number: usize) {
         let driver = Driver {
             pmu: &self.pmu,
@@ -145,12 +145,12 @@ impl Group {
         };
         let counter = &mut self.counters[number];
         let Some(index) = counter.index else { return };
-        let mut raw = driver.count(index);
-        let flag = driver.overflows() & (1 << index) != 0;
+        let has_flag = || driver.overflows() & (1 << index) != 0;
+        let (early_flag, raw) = (has_flag(), driver.count(index));
+        // The wrap may have come between those two reads.
+        let flag = early_flag || (raw < counter.last && has_flag());
         if flag {
             driver.clear_overflows(1 << index);
-            // The wrap may have come just after the first read.
-            raw = driver.count(index);
         }
         let mut wraps = Wraps::seen(counter.last, raw, flag);
         if raw.wrapping_sub(counter.last) & driver.width(index) > u32::MAX as usize {
@@ -162,7 +162,7 @@ impl Group {
             .advance((raw as u32).wrapping_add(self.offsets[index]), wraps);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn arm_direct(&mut self, here: &Here, number: usize) {
         let (bank, driver) = (
             Bank::of(here),

@@ -111,6 +111,8 @@ pub(crate) struct Group {
     /// The bank's count of repairs, at the last check.
     pub(super) repairs: u32,
     interrupt: Option<interrupt::Use>,
+    /// The counters that have ever had an alarm, by their place in the group.
+    alarmed: u32,
     state: State,
     checked_at: u64,
     /// Checks that found a count missing.
@@ -146,6 +148,7 @@ impl Group {
             pmu,
             repairs: 0,
             interrupt: None,
+            alarmed: 0,
             state: State::Detached,
             checked_at: 0,
             gaps: 0,
@@ -317,6 +320,7 @@ impl Group {
             return;
         };
         entry.alarm = alarm;
+        self.alarmed |= 1 << counter;
         if let Some(here) = here {
             self.advance(here, counter);
             self.arm(here, counter);
@@ -331,7 +335,10 @@ impl Group {
         here: &Here,
         mut due: impl FnMut(usize, u64, u64) -> Option<u64>,
     ) {
-        for number in 0..self.len() {
+        let mut rest = self.alarmed;
+        while rest != 0 {
+            let number = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
             let Some(alarm) = self.counters[number].alarm else {
                 continue;
             };

@@ -115,9 +115,12 @@ impl<R: Registers> Driver<'_, R> {
         self.cpu.read(Register::Pmintenset)
     }
 
+    /// The overflow flags, read after the accesses before and ahead of those after.
     pub(crate) fn overflows(self) -> Mask {
         self.cpu.isb();
-        self.cpu.read(Register::Pmovsr)
+        let flags = self.cpu.read(Register::Pmovsr);
+        self.cpu.isb();
+        flags
     }
 
     pub(crate) fn clear_overflows(self, counters: Mask) {

@@ -57,6 +57,8 @@ pub fn run(prefix: &str, line: &[String], echo: bool) -> Result<Run> {
         .split_whitespace()
         .chain(line.iter().map(String::as_str))
         .collect();
+    // SAFETY: This only makes orphans our children.
+    unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) };
     let (cpu, wall) = (children_cpu_ns(), Instant::now());
     let mut echo = echo.then(workload::start_echo).transpose()?;
     let (input, output) = match &mut echo {
@@ -73,6 +75,9 @@ pub fn run(prefix: &str, line: &[String], echo: bool) -> Result<Run> {
         .output();
     let output = output.with_context(|| format!("cannot run {}", words[0]))?;
     echo.map(|mut echo| echo.wait()).transpose()?;
+    // `perf stat -I` does not wait for its command, whose time would then go uncounted.
+    // SAFETY: The status is not asked for.
+    while unsafe { libc::wait(std::ptr::null_mut()) } > 0 {}
     let stderr = String::from_utf8_lossy(&output.stderr).into();
     ensure!(
         output.status.success(),

@@ -72,13 +72,13 @@ impl Load {
                 gharial_test_programs::spin(size * 100_000_000 / cpus);
                 Ok(())
             }),
-            Self::Pipe => on_each_cpu(|_| {
+            Self::Pipe => on_each_cpu(|cpus| {
                 let mut echo = start_echo()?;
                 let (from, to) = (echo.stdout.take().unwrap(), echo.stdin.take().unwrap());
-                ping(from, to, size)?;
+                ping(from, to, size, cpus == 1)?;
                 Ok(echo.wait().map(drop)?)
             }),
-            Self::Ping => ping(input, output, size),
+            Self::Ping => ping(input, output, size, true),
             _ => {
                 let mut byte = [0];
                 while input.read(&mut byte)? == 1 {
@@ -99,8 +99,13 @@ pub fn start_echo() -> Result<std::process::Child> {
         .spawn()?)
 }
 
-fn ping(mut from: impl Read, mut to: impl Write, size: u64) -> Result<()> {
-    for _ in 0..size * SWITCHES / 2 {
+/// An ordinary task that is kept waiting makes every switch some 20 instructions dearer, so with
+/// `pauses` such tasks get a turn now and then.
+fn ping(mut from: impl Read, mut to: impl Write, size: u64, pauses: bool) -> Result<()> {
+    for round in 0..size * SWITCHES / 2 {
+        if pauses && round % 1000 == 0 {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
         to.write_all(&[0])?;
         from.read_exact(&mut [0])?;
     }
