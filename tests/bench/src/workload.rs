@@ -11,7 +11,7 @@ use anyhow::{ensure, Result};
 use clap::ValueEnum;
 
 /// The context switches in one unit of `Pipe` or `Ping`.
-pub const SWITCHES: u64 = 4_000;
+pub const SWITCHES: u64 = 16_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ValueEnum)]
 pub enum Load {
