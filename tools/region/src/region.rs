@@ -50,6 +50,7 @@ pub struct Region<'a> {
     sequence: u32,
     switches: u32,
     epoch: u32,
+    /// Those beyond `len` have readers that fail.
     starts: [Start; MAX_EVENTS],
 }
 
@@ -90,7 +91,7 @@ impl<'a> Region<'a> {
             if self.try_start().is_some() {
                 return Ok(());
             }
-            self.len = 0;
+            (self.len, self.starts) = Default::default();
             self.counters.renew()?;
         }
         Err(Error::Gap)
@@ -127,8 +128,7 @@ impl<'a> Region<'a> {
     /// One event's count so far.
     #[inline(always)]
     pub fn count(&self, event: usize) -> Result<u64, Error> {
-        let start = self.starts.get(event).filter(|_| event < self.len);
-        let start = start.ok_or(Error::NoSuchEvent)?;
+        let start = self.starts.get(event).ok_or(Error::NoSuchEvent)?;
         match start.reader.read() {
             Some(raw) if self.is_as_it_began() => Ok(raw.wrapping_sub(start.raw).into()),
             _ => self.count_by_totals(event),
@@ -151,7 +151,9 @@ impl<'a> Region<'a> {
 
     #[cold]
     fn count_by_totals(&self, event: usize) -> Result<u64, Error> {
-        let start = &self.starts[event];
+        let start = self.starts[..self.len]
+            .get(event)
+            .ok_or(Error::NoSuchEvent)?;
         for _ in 0..READS {
             let sequence = load!(self.slot, sequence);
             let entry: Entry = load!(self.slot, entries[event]);

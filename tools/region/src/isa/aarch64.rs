@@ -40,16 +40,9 @@ extern "C" {
     static gharial_region_return: u8;
 }
 
-/// The address of a counter's function.
-#[derive(Clone, Copy)]
+/// The address of a counter's function. The default one always fails.
+#[derive(Clone, Copy, Default)]
 pub struct Reader(usize);
-
-impl Default for Reader {
-    #[inline]
-    fn default() -> Self {
-        Self(&raw const gharial_region_return as usize)
-    }
-}
 
 impl Reader {
     #[inline]
@@ -60,6 +53,9 @@ impl Reader {
     /// The low half of the counter, or rubbish if the thread was disturbed.
     #[inline(always)]
     pub fn read(&self) -> Option<u32> {
+        if self.0 == 0 {
+            return None;
+        }
         let raw;
         // SAFETY: This calls one of the functions above, which change only these registers.
         // Without `nomem`, the compiler moves no memory access across it.
