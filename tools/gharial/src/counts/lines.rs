@@ -93,7 +93,10 @@ impl Line {
 
     #[inline(always)]
     fn read_event(&self, event: usize, row: &[Tally]) -> Reading {
-        let mut reading = Reading::of(event, self.lanes.iter().map(|&lane| &row[lane]));
+        let mut reading = match self.lanes[..] {
+            [lane] => Reading::of(event, [&row[lane]]),
+            _ => Reading::of(event, self.lanes.iter().map(|&lane| &row[lane])),
+        };
         if reading.is_estimate() && !self.parts.is_empty() {
             reading.count = self
                 .add_parts(event, row, reading.time_ns)

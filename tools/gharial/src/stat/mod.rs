@@ -4,6 +4,8 @@
 
 mod args;
 mod output;
+mod pen;
+mod style;
 mod timeline;
 
 use std::collections::HashSet;

@@ -47,7 +47,7 @@ impl Tmux {
 
     /// Waits until the screen's lines satisfy a condition.
     fn until(&self, what: &str, condition: impl Fn(&[&str]) -> bool) {
-        let deadline = Instant::now() + Duration::from_secs(300);
+        let deadline = Instant::now() + Duration::from_secs(180);
         loop {
             let screen = self.run(&["capture-pane", "-p"]);
             if condition(&Vec::from_iter(screen.lines())) {
@@ -72,9 +72,10 @@ impl Drop for Tmux {
 #[test]
 fn shows_the_busy_cpu_and_its_task() {
     let tmux = Tmux::boot();
-    tmux.until_text("/tmp #");
+    tmux.until_text("~ #");
     tmux.enter(r#"insmod /gharial.ko; stty cols 100 rows 24; name=$(printf './hog\033[2J\377')"#);
-    tmux.enter(r#"cp /usr/local/bin/spin "$name"; taskset 2 "$name" 1000000000000 &"#);
+    tmux.enter(r#"printf '#!/bin/sh\nwhile :; do :; done' >"$name"; chmod +x "$name""#);
+    tmux.enter(r#"taskset 2 "$name" & taskset 1 dd if=/dev/zero of=/dev/null bs=1M &"#);
     tmux.enter("gharial top -d 200ms -e cycles:u,cycles:k; echo status $? enable $(cat /sys/kernel/gharial/enable)");
     let bars = |line: &str| line.chars().filter(|c| ('▅'..='█').contains(c)).count();
     tmux.until("the hog on CPU 1", |lines| {
@@ -82,12 +83,12 @@ fn shows_the_busy_cpu_and_its_task() {
         cpu1.contains("100.0%")
             && bars(cpu1) >= 5
             && bars(cpu0) < 3
-            && first_task.contains(r"hog\x1b[2J")
+            && first_task.contains(r"hog\x1b[2J\xff")
     });
 
-    // The hog does next to nothing in the kernel, so by that event `top` itself comes first.
+    // The next event is the cycles in the kernel.
     tmux.run(&["send-keys", "Right"]);
-    tmux.until("another order", |lines| lines[7].contains("gharial"));
+    tmux.until("another order", |lines| lines[7].contains(" dd "));
     tmux.run(&["send-keys", "Space"]);
     tmux.until_text("paused");
     tmux.run(&["send-keys", "q"]);
