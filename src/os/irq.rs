@@ -92,12 +92,12 @@ impl Line {
         // SAFETY: The kernel checks the number, and `drop` frees the line.
         unsafe {
             let per_cpu = glue::gharial_irq_is_percpu(irq);
-            let request = if per_cpu {
-                glue::gharial_request_percpu_irq
+            // Not through a pointer: CFI would find Rust's and C's types for the glue different.
+            to_result(if per_cpu {
+                glue::gharial_request_percpu_irq(irq, Some(enter::<H>))
             } else {
-                glue::gharial_request_cpu_irq
-            };
-            to_result(request(irq, Some(enter::<H>)))?;
+                glue::gharial_request_cpu_irq(irq, Some(enter::<H>))
+            })?;
             Ok(Self { irq, per_cpu })
         }
     }
