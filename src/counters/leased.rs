@@ -12,7 +12,10 @@ use crate::{
     os::cpu::Here,
     pmu::{
         driver::Driver,
-        registers::Registers, //
+        registers::{
+            Registers,
+            CYCLES, //
+        }, //
     }, //
 };
 
@@ -81,11 +84,15 @@ impl Group {
         let (counted, _) = held.last_seen();
         held.shift((total as u32).wrapping_sub(counted));
         counter.last = total as u32 as usize;
-        counter.type_value = Driver {
+        let driver = Driver {
             pmu: &self.pmu,
             cpu: here,
+        };
+        counter.type_value = driver.type_of(held.index);
+        // perf's driver for Krait does this only when a CPU starts.
+        if held.index < CYCLES {
+            driver.clear_triggers();
         }
-        .type_of(held.index);
     }
 
     /// Takes a reading, which is safe inside perf's interrupt handler.

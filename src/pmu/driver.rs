@@ -197,12 +197,17 @@ impl<R: Registers> Driver<'_, R> {
         };
         if let Some(event) = event {
             self.set_type(counter, filter | usize::from(event.selector));
-            if qualcomm {
-                // Zero takes away the triggers that could start, stop or reload the counter.
-                self.cpu.write(Register::Pmxevcntcr, 0);
-            }
+            self.clear_triggers();
         } else if self.pmu.filters() {
             self.set_type(counter, filter);
+        }
+    }
+
+    /// Takes away Qualcomm's triggers, which could start, stop or reload the event counter that
+    /// was selected last.
+    pub(crate) fn clear_triggers(self) {
+        if !self.pmu.family().regions(self.pmu).is_empty() {
+            self.cpu.write(Register::Pmxevcntcr, 0);
         }
     }
 
