@@ -17,6 +17,11 @@ void gharial_perf_overflow(void *context);
 
 static void overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
+	/* At its lowest rate, perf throttles at every overflow, and that stops the count. */
+	if (unlikely(event->hw.state & PERF_HES_STOPPED)) {
+		event->hw.interrupts = 0;
+		event->pmu->start(event, 0);
+	}
 	gharial_perf_overflow(event->overflow_handler_context);
 }
 
