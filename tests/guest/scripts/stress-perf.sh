@@ -24,16 +24,16 @@ use() {
 	all) perf stat -a -x, -o "$out" -e r0,cycles -- sh -c "$2" ;;
 	pinned) perf stat -a -x, -o "$out" -e r0:D,cycles:D -- sh -c "$2" ;;
 	pinned-task) perf stat -x, -o "$out" -e r0:D,cycles:D -- sh -c "$2" ;;
-	user-read) perf stat -x, -o "$out" -e "cpu/event=0,config1=2,name=r0/,cpu/event=0x11,config1=2/" -- sh -c "$2" ;;
-	record) perf record -q -m 16 -B -N --synth=no --no-bpf-event -o "$out" -e r0,cycles -c 3000000 -- sh -c "$2" ;;
-	record-all) perf record -q -m 16 -B -N --synth=no --no-bpf-event -a -o "$out" -e cycles -c 3000000 -- sh -c "$2" ;;
+	user-read) perf stat -x, -o "$out" -e "$pmu/event=0,rdpmc,name=r0/,$pmu/event=0x11,rdpmc/" -- sh -c "$2" ;;
+	record) perf record -q -m 16 -B -N --synth=no --no-bpf-event -o "$out" -e r0 -c 777 -- sh -c "$2" ;;
+	record-all) perf record -q -m 16 -B -N --synth=no --no-bpf-event -a -o "$out" -e r0 -c 777 -- sh -c "$2" ;;
 	esac
 }
 # judge KIND WHEN [MAY-MISS]
 judge() {
 	case $1 in
 	record*)
-		[ -n "${3:-}" ] || perf script -F period -i "$out" 2>/dev/null | grep -q 3000000 ||
+		[ -n "${3:-}" ] || perf script -F period -i "$out" 2>/dev/null | grep -qw 777 ||
 			fail "perf $1 $2 has no samples"
 		return
 		;;
@@ -50,15 +50,15 @@ kinds='task all pinned pinned-task record record-all' user_read=task
 if [ -e /proc/sys/kernel/perf_user_access ]; then
 	put 1 /proc/sys/kernel/perf_user_access
 	kinds="$kinds user-read" user_read=user-read
+	pmu=$(basename /sys/bus/event_source/devices/armv8*)
 fi
-busy='spin 40000000'
 
 # With a counter to spare, perf starts during the capture, and both are right.
 count cnt0 0
 for kind in $(size "$user_read record-all" "$kinds"); do
 	out=during
 	begin
-	use "$kind" "$busy; $work"
+	use "$kind" "$work"
 	stop
 	judge "$kind" "during a capture"
 	exact "with perf $kind during it"
@@ -67,7 +67,7 @@ done
 # Each perf here comes after one capture, and before the next.
 for kind in $(size 'pinned' "$kinds"); do
 	out=before
-	use "$kind" "echo >ready; read -r _ <go; $busy; $work; echo >ready; read -r _ <go" &
+	use "$kind" "echo >ready; read -r _ <go; $work; echo >ready; read -r _ <go" &
 	read -r _ <ready
 	begin
 	echo >go

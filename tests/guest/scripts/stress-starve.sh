@@ -16,7 +16,7 @@ starve load "$(size 101 1)"
 load_with_irq
 count cnt0 0
 count ccnt
-! can_overflow || put 30000000 "${E}_ccnt/count"
+! can_overflow || put 700 "${E}_cnt0/count"
 put 100 $G/tick
 put 1 $G/on_switch
 put 4096 $G/buffer_size

@@ -8,7 +8,7 @@ everything() {
 	load_with_irq
 	count cnt0 0
 	count ccnt
-	! can_overflow || put 30000000 "${E}_ccnt/count"
+	! can_overflow || put 700 "${E}_cnt0/count"
 	put 500 $G/tick
 	put 1 $G/on_switch
 }
@@ -17,9 +17,9 @@ everything
 exec 3<$G/stats 4>$G/tick 5<"${E}_cnt0/value" 6<"$G/pmus/$PMU/events" 7>/dev/gharial
 in_use "the device open"
 exec 7>&-
-mkfifo mapped
-reader mapped >mapped &
-read -r _ <mapped
+mkfifo ready
+reader mapped >ready &
+read -r _ <ready
 in_use "a ring mapped"
 kill $!
 wait $! 2>/dev/null || true

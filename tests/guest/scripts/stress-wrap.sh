@@ -15,7 +15,6 @@ for tick in 0 1; do
 	before=$(hundredths)
 	start
 	began=$(hundredths)
-	# A reader's wake-ups would not read the counters, and at tick 0 only the guard does.
 	join
 	sleep 44
 	ended=$(hundredths)
@@ -27,6 +26,8 @@ for tick in 0 1; do
 	for counter in cnt0 ccnt; do between "$counter at tick $tick" "$(value $counter)" $least $most; done
 	streamed=$(gharial export --format csv data | awk -F, 'NR > 1 { sum += $7 } END { printf "%.0f", sum }')
 	equal "the stream at tick $tick" "$streamed" $(($(value cnt0) + $(value ccnt)))
+	# From now on, perf would throttle a lease at each reload.
+	put 1 /proc/sys/kernel/perf_event_max_sample_rate
 done
 
 # The classic mistake of other modules is seen even in a counter that has wrapped.

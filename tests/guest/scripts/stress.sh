@@ -9,7 +9,7 @@ status=0
 
 for part; do
 	began=$(seconds)
-	mkdir "/tmp/$part" && cd "/tmp/$part" || exit
+	cd "$(mktemp -d)" && chmod 755 . || exit
 	setsid timeout -s 9 "${PATIENCE:-3000}" sh "/host/scripts/stress-$part.sh" &
 	wait $! && verdict=ok || verdict=FAILED status=1
 	# One part's failure should not hide the others' results.

@@ -22,7 +22,7 @@ fn stress(vm: Vm, parts: &str) {
 fn passes_every_checker(vm: Vm) {
     stress(
         vm.with(["--kernel", "debug"]),
-        "user power hotplug tamper perf ring storm unload starve chaos",
+        "user power hotplug tamper perf ring storm flood unload starve chaos",
     );
 }
 on_boards!(passes_every_checker: both);
@@ -32,14 +32,22 @@ fn takes_overflows_as_nmis() {
     let vm = Vm::new("cortex-a53", Holding::Leased)
         .with(["--kernel", "debug", "--machine", "gic-version=3"])
         .with(["--append", "irqchip.gicv3_pseudo_nmi=1"]);
-    stress(vm, "nmi power storm chaos");
+    stress(vm, "nmi power flood");
 }
 
-/// With `--icount`, an idle guest skips the time. Leased, `cortex-a9` has no interrupt.
+/// With `--icount`, an idle guest skips the time.
 fn keeps_count_over_wraps(vm: Vm) {
-    stress(vm.with(["--icount"]), "wrap");
+    stress(vm.with(["--icount"]), "flood wrap");
 }
-on_boards!(keeps_count_over_wraps: cortex_a9, cortex_a15, cortex_a53);
+on_boards!(keeps_count_over_wraps: both);
+
+#[test]
+fn keeps_count_where_perf_has_no_interrupt() {
+    stress(
+        Vm::new("cortex-a9", Holding::Leased).with(["--icount"]),
+        "wrap",
+    );
+}
 
 fn restores_vendor_registers(vm: Vm) {
     stress(vm, "vendor");
