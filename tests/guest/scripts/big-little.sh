@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # Two Cortex-A53 and two Cortex-A72, through the files and `gharial stat`.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

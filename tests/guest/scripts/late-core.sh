@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # The big core first comes online after insmod, and during a capture.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

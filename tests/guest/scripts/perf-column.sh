@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # A perf user who wants our column goes without, and one who has it first keeps it.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

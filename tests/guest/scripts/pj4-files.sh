@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # pj4-files NAME COUNTERS: PJ4 through the files, with cases for the mistakes of Marvell's driver.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # Psycho through the files, with cases for the mistakes of OpenBSD's driver.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # Counts the module's register accesses for each sample of five counters, guard reads included.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

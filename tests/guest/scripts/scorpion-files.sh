@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # ScorpionMP through the files, with a case for each of gator's mistakes that they can show.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # Runs the commands on a vendor board. Leaves a capture, and the totals that it should have.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh
@@ -45,7 +45,8 @@ scorpion*)
 	;;
 psycho)
 	# A bus is sampled once for each tick, however many CPUs there are.
-	equal "rows for one instant" "$(grep SDVRA /out/capture.csv | cut -d, -f1 | sort | uniq -d)" ''
-	between ticks "$(grep -c SDVRA /out/capture.csv)" 5 100000
+	grep SDVRA /out/capture.csv | cut -d, -f1 >instants
+	span=$(($(tail -n 1 instants) - $(head -n 1 instants)))
+	between samples "$(wc -l <instants)" 5 $((span / 2000000 + 4))
 	;;
 esac

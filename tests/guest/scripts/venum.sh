@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119
 # Floating-point results stay the same while that unit's events start and stop on all CPUs.
 # shellcheck source=vendor.sh
 . /host/scripts/vendor.sh

@@ -2,6 +2,8 @@
 
 //! What the guest programs share.
 
+pub mod board;
+
 /// Runs a loop of exactly `instructions` instructions on ARM, rounded down to an even number.
 #[inline(never)]
 #[export_name = "spin_loop"]

@@ -6,8 +6,7 @@
 //! - `board registers` prints the modelled registers.
 //! - `board accesses` prints how many register accesses the module has made.
 
-#[path = "../board.rs"]
-mod board;
+use gharial_test_programs::board;
 
 fn main() -> Result<(), String> {
     let answer = board::ask(&std::env::args().skip(1).collect::<Vec<_>>().join(" "))?;

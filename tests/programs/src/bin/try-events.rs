@@ -6,8 +6,7 @@
 //! Each line in gives one out: `refused: WHY`, or `COUNTS | REGISTERS | REGISTERS AFTERWARDS`.
 //! An event may end in `:user` or `:kernel`.
 
-#[path = "../board.rs"]
-mod board;
+use gharial_test_programs::board;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
