@@ -114,8 +114,11 @@ impl<T: Send + Sync> Claim<T> {
         f: impl FnOnce(&Local<T>) -> Result<R>,
         runner: impl FnOnce(Errand, *mut c_void) -> c_int,
     ) -> Result<R> {
+        /// # Safety
+        ///
+        /// `errand` must be the one that `lend` made, and `lend` must still be waiting.
         unsafe extern "C" fn enter(errand: *mut c_void) {
-            // SAFETY: `lend` waits, and lends its closure meanwhile.
+            // SAFETY: The caller's promise.
             unsafe { (*errand.cast::<&mut dyn FnMut()>())() };
         }
 
@@ -216,15 +219,19 @@ impl<T> Local<T> {
 
     /// Replaces the callback, or removes it.
     pub(crate) fn set_callback(&self, callback: Option<Callback<T>>) -> Result {
+        /// # Safety
+        ///
+        /// `local` must be a live claim's, and this its CPU with interrupts off.
         unsafe extern "C" fn enter<T>(local: *mut c_void, flags: u32) {
-            // SAFETY: This is the claim's CPU with interrupts off, and the claim is not released.
+            // SAFETY: The caller's promise.
             let local = unsafe { &*local.cast::<Local<T>>() };
             if let Some(callback) = local.callback.get() {
                 callback(local, flags);
             }
         }
 
-        let (enter, local) = (callback.and(Some(enter::<T> as _)), &raw const *self);
+        let enter: unsafe extern "C" fn(*mut c_void, u32) = enter::<T>;
+        let (enter, local) = (callback.and(Some(enter)), &raw const *self);
         // SAFETY: By the invariant, the claim is live, and `local` lasts as long.
         to_result(unsafe { gharial_set_callback(self.raw, enter, local.cast_mut().cast()) })?;
         self.callback.set(callback);

@@ -5,7 +5,7 @@
 use std::ffi::{c_char, c_int, CStr};
 use std::mem::MaybeUninit;
 
-use crate::{Counters, Error, Mode, Refusal, Region};
+use crate::{Counters, Counts, Error, Mode, Refusal, Region};
 
 /// The header's `struct gharial_region` has this much room.
 const _: () = assert!(size_of::<Region>() <= 64 * 8 && align_of::<Region>() <= 8);
@@ -73,11 +73,8 @@ extern "C" fn gharial_count(region: &Region, event: usize, count: &mut MaybeUnin
 #[no_mangle]
 unsafe extern "C" fn gharial_counts(region: &Region, counts: *mut u64) -> c_int {
     // SAFETY: The caller's promise.
-    status(
-        region
-            .counts()
-            .map(|all| unsafe { counts.copy_from(all.as_ptr(), all.len()) }),
-    )
+    let store = |all: Counts| unsafe { counts.copy_from(all.as_ptr(), all.len()) };
+    status(region.counts().map(store))
 }
 
 #[no_mangle]

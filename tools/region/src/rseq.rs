@@ -60,9 +60,8 @@ pub fn is_registered() -> bool {
 #[inline]
 fn area() -> *mut Area {
     // SAFETY: As for the size.
-    isa::thread_pointer()
-        .wrapping_offset(unsafe { __rseq_offset })
-        .cast()
+    let offset = unsafe { __rseq_offset };
+    isa::thread_pointer().wrapping_offset(offset).cast()
 }
 
 /// Tells this thread's watches that it was disturbed. A signal handler may call it.

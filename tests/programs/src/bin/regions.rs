@@ -105,7 +105,9 @@ fn disturbances() {
         });
         let outer = counters.begin().unwrap();
         ran.store(false, Relaxed);
-        while !ran.load(Relaxed) {}
+        while !ran.load(Relaxed) {
+            std::hint::spin_loop();
+        }
         stop.store(true, Relaxed);
         let _inner = counters.begin().unwrap();
         assert_eq!(outer.count(0), Err(Error::Preempted));
