@@ -72,13 +72,15 @@ impl TidSet {
 
     pub(crate) fn set(&self, tid: u32, member: bool) {
         let Some(words) = self.words(tid) else { return };
-        let change = if member {
-            bindings::set_bit
-        } else {
-            bindings::clear_bit
-        };
+        // Not through a pointer: CFI would find Rust's and C's types for the helpers different.
         // SAFETY: `words` vouches for the bit, and the change is atomic.
-        unsafe { change(tid as usize, words) };
+        unsafe {
+            if member {
+                bindings::set_bit(tid as usize, words);
+            } else {
+                bindings::clear_bit(tid as usize, words);
+            }
+        }
     }
 
     /// Gives the memory back.
