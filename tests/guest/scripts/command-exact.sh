@@ -32,6 +32,7 @@ other=$!
 gharial stat -a -x, -o all -e $event -- spin 20000000
 between "-a has the other task too" "$(field all $event)" 30000000 60000000
 kill $other
+wait $other || true
 
 mkfifo go
 threads go 10000000 &
@@ -55,14 +56,16 @@ equal "their spread" "$(field repeats $event 4)" 0.00%
 
 # Twenty events on seven counters at most.
 many=$(for n in $(seq 10); do printf 'cpu/instructions,name=i%s/u,cpu/cycles,name=c%s/u,' "$n" "$n"; done)
-for scope in '' -a; do
-	gharial stat $scope -x, -o rotated -e "$many" -- spin 200000000
+for scope in "" -a; do
+	# Starting the command is no part of the steady work, and -a counts that too.
+	length=$((${#scope} ? 600000000 : 200000000))
+	gharial stat $scope -x, -o rotated -e "$many" -- spin $length
 	equal "rotated events" "$(wc -l <rotated)" 20
 	while IFS=, read -r estimate _ name _ share _; do
-		near "the estimate of $name $scope" "$estimate" 200000000 20000
+		near "the estimate of $name $scope" "$estimate" $length 20000
 		between "the share of $name" "${share%.*}" 10 70
 	done <rotated
-	cut -d, -f1,3,5 rotated | xargs
+	cut -d, -f1 rotated | sort -n | sed -n "1p;\$p"
 done
 gharial stat -o /out/rotated.txt -e "$many" -- spin 30000000
 equal "marked estimates" "$(grep -cE '^ +~[0-9,]+ .*\([0-9.]+%\)$' /out/rotated.txt)" 20

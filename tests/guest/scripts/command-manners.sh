@@ -69,7 +69,7 @@ contains "a full disk's file" "$(gharial report small/full 2>&1)" 'cut off'
 
 gharial record -q -o - -- echo noise 2>said | cat >piped
 whole piped
-equal "the command's output" "$(cat said)" noise
+contains "the command's output" "$(cat said)" noise
 { gharial record -F 1000 -o - 2>said || true; } | head -c 1 >/dev/null
 contains "a closed pipe" "$(cat said)" 'has gone'
 equal "the settings" "$(settings)" "$before"

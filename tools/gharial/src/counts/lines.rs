@@ -2,8 +2,6 @@
 
 //! Events over sets of CPUs, and their figures.
 
-use anyhow::Result;
-
 use super::{Metric, Reading, Tally, Value};
 use crate::events::Selection;
 
@@ -29,7 +27,12 @@ pub struct Line {
 
 impl Line {
     /// `streams` has each lane's CPU, or `None` for the bus.
-    pub fn all(selection: &Selection, streams: &[Option<u32>], split: Split) -> Result<Vec<Self>> {
+    pub fn all(
+        selection: &Selection,
+        metrics: &[Metric],
+        streams: &[Option<u32>],
+        split: Split,
+    ) -> Vec<Self> {
         let pmus = &selection.pmus;
         let core_types = pmus.iter().filter(|pmu| !pmu.is_bus).count();
         let lanes_where = |keep: &dyn Fn(Option<u32>) -> bool| {
@@ -48,7 +51,7 @@ impl Line {
             .events
             .iter()
             .enumerate()
-            .zip(Metric::choose(selection)?)
+            .zip(metrics.iter().copied())
         {
             let line = |label: &str, cpu, lanes| Self {
                 label: label.into(),
@@ -88,7 +91,7 @@ impl Line {
                 }
             }
         }
-        Ok(lines)
+        lines
     }
 
     #[inline(always)]

@@ -15,7 +15,7 @@ use anyhow::{bail, Context, Result};
 use gharial_capture::abi::{flags, GUARD_NS};
 use gharial_capture::{Check, Interval};
 
-use crate::counts::{spread, Consumer, Counting, Line, Tally};
+use crate::counts::{spread, Consumer, Counting, Line, Metric, Tally};
 use crate::events::{Rotation, Selection};
 use crate::kernel::{errno, now_ns, Device};
 use crate::process::{self, Priority, Wake, Watch};
@@ -53,6 +53,7 @@ struct Run {
 struct Stat<'a> {
     args: &'a Args,
     selection: &'a Selection,
+    metrics: Vec<Metric>,
     watch: Watch,
     output: Output,
     lines: Vec<Line>,
@@ -82,6 +83,7 @@ pub fn run(args: Args) -> Result<u8> {
         watch: Watch::new()?,
         args: &args,
         selection: &selection,
+        metrics: Metric::choose(&selection)?,
         lines: Vec::new(),
     };
     for &pid in &args.pids {
@@ -128,7 +130,7 @@ impl Stat<'_> {
         let capture = &counting.capture;
         let streams = counting.cpus();
         if self.lines.is_empty() {
-            self.lines = Line::all(self.selection, &streams, args.split())?;
+            self.lines = Line::all(self.selection, &self.metrics, &streams, args.split());
             self.output.set_lines(&self.lines);
         }
         let start_ns = capture.request.start_ns;

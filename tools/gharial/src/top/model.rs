@@ -7,7 +7,7 @@ use std::collections::{HashMap, VecDeque};
 use anyhow::Result;
 use gharial_capture::{Attribution, Interval, Owner, OwnerId, Owners};
 
-use crate::counts::{Consumer, Counting, Figures, Line, Split, Tally};
+use crate::counts::{Consumer, Counting, Figures, Line, Metric, Split, Tally};
 use crate::events::{Rotation, Selection};
 
 /// Wider than any terminal.
@@ -77,6 +77,7 @@ pub struct Model {
 impl Model {
     pub fn new(selection: &Selection, counting: &Counting) -> Result<Self> {
         let streams = counting.cpus();
+        let metrics = Metric::choose(selection)?;
         let blank = vec![Tally::new(selection.events.len()); streams.len()];
         let cpu = |&number| Cpu {
             number,
@@ -92,8 +93,8 @@ impl Model {
                 by_owner: HashMap::new(),
                 lost: vec![false; streams.len()],
             },
-            totals: Line::all(selection, &streams, Split::Not)?,
-            per_cpu: Line::all(selection, &streams, Split::ByCpu)?,
+            totals: Line::all(selection, &metrics, &streams, Split::Not),
+            per_cpu: Line::all(selection, &metrics, &streams, Split::ByCpu),
             cpus: streams.iter().map(cpu).collect(),
             tasks: Vec::new(),
             period_ns: 0,
