@@ -38,7 +38,9 @@ for how in $ways; do
 done
 
 spoil="echo 5 >$M/add; echo retype >$M/spoil; echo 5 >$M/add"
-for form in '-a -A' '-a -x, -I 1000' -j; do
+# Counting one command takes tracepoints.
+whose=$([ -d /sys/kernel/tracing/events ] || echo -a)
+for form in '-a -A' '-a -x, -I 1000' "$whose -j"; do
 	# shellcheck disable=SC2086
 	said=$(gharial stat $form -e r0 -o - -- sh -c "$spoil")
 	contains "stat $form" "$said" tampered
