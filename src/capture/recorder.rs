@@ -96,6 +96,8 @@ pub(super) struct Recorder {
     pub(super) online: bool,
     pub(super) counters: Option<KBox<Counters>>,
     pub(super) bus: Option<KBox<BusRecorder>>,
+    /// Whether a tick has no bus, program counter, interrupt or followed task to think of.
+    plain_ticks: bool,
     names: Names,
     irq_name: [usize; IRQ_NAME_WORDS],
 }
@@ -111,6 +113,8 @@ impl Recorder {
             online: false,
             counters: None,
             bus: None,
+            plain_ticks: request.bus_stream == 0
+                && request.flags & (flags::WITH_PC | flags::ON_IRQ | flags::FOLLOW) == 0,
             names: Names::EMPTY,
             irq_name: [0; IRQ_NAME_WORDS],
         };
@@ -161,15 +165,15 @@ impl Recorder {
         Some((counters, permit))
     }
 
-    /// The running task as an owner, named if need be.
+    /// The running task's id, named if need be.
     #[inline(always)]
-    pub(super) fn task_owner(&mut self, here: &Here) -> u32 {
+    pub(super) fn named_task(&mut self, here: &Here) -> u32 {
         let task = here.task();
         let tid = task.tid();
         if self.names.learn(tid, &task.name()) {
             self.name_task(here, task);
         }
-        tid | self.followed
+        tid
     }
 
     #[cold]
@@ -182,7 +186,7 @@ impl Recorder {
     #[inline(always)]
     fn owner(&mut self, here: &Here) -> u32 {
         if self.irq == 0 {
-            self.task_owner(here)
+            self.named_task(here) | self.followed
         } else {
             self.irq_owner(here)
         }
@@ -237,13 +241,18 @@ impl Recorder {
         )
     }
 
+    /// Takes a timer sample, and returns its time.
     #[inline(always)]
-    pub(super) fn tick(&mut self, here: &Here, now: u64) {
-        if self.bus.is_some() || self.flags & (flags::WITH_PC | flags::ON_IRQ) != 0 {
-            return self.tick_with_extras(here, now);
+    pub(super) fn tick(&mut self, here: &Here) -> u64 {
+        if !self.plain_ticks {
+            let now = timer::now();
+            self.tick_with_extras(here, now);
+            return now;
         }
-        let owner = self.task_owner(here);
+        let owner = self.named_task(here);
+        let now = timer::now();
         self.read(here, Kind::Tick, owner, now, []);
+        now
     }
 
     #[inline(never)]

@@ -140,12 +140,11 @@ struct Triggers;
 impl Expiry for Triggers {
     #[inline(always)]
     fn expired(here: &Here, due: u64) -> Option<u64> {
-        let now = timer::now();
         with_recorder(
             here,
             #[inline(always)]
             |recorder| {
-                recorder.tick(here, now);
+                let now = recorder.tick(here);
                 recorder.ticker.next(due, now)
             },
         )
@@ -159,7 +158,7 @@ impl OnSwitch for Triggers {
             here,
             #[inline(always)]
             |recorder| {
-                let owner = recorder.task_owner(here);
+                let owner = recorder.named_task(here);
                 let now = timer::now();
                 let kind = if preempted {
                     Kind::Preempted

@@ -71,8 +71,8 @@ impl Group {
         }
         bank.used.set(bank.used.get() | mask);
         bank.regions.set(regions);
-        self.mask = mask;
         driver.enable(mask);
+        self.set_mask(mask);
         Ok(())
     }
 

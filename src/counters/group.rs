@@ -102,6 +102,8 @@ enum State {
 pub(crate) struct Group {
     /// The hardware counters in use.
     pub(super) mask: Mask,
+    /// Those of them that a sample reads in a loop.
+    pub(super) scattered: Mask,
     pub(super) leased: bool,
     /// Direct: what to add to each hardware counter.
     pub(super) offsets: [u32; MAX_COLUMNS],
@@ -141,6 +143,7 @@ impl Group {
         }
         Ok(Self {
             mask: 0,
+            scattered: 0,
             leased: false,
             offsets: [0; MAX_COLUMNS],
             leases: Leases::new(),
@@ -214,7 +217,7 @@ impl Group {
         if !self.leased {
             self.release_direct(here);
         }
-        self.mask = 0;
+        self.set_mask(0);
         self.counters
             .iter_mut()
             .for_each(|counter| counter.index = None);

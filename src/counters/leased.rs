@@ -52,7 +52,7 @@ impl Group {
             cpu: here,
         };
         self.leases.locate(here);
-        self.mask = 0;
+        let mut mask = 0;
         for (counter, lease) in self.counters.iter_mut().zip(self.leases.all()) {
             let index = lease
                 .held(here)
@@ -60,11 +60,12 @@ impl Group {
                 .filter(|&index| index < usize::BITS as usize);
             let before = core::mem::replace(&mut counter.index, index);
             let Some(index) = index else { continue };
-            self.mask |= 1 << index;
+            mask |= 1 << index;
             if before != Some(index) {
                 counter.type_value = driver.type_of(index);
             }
         }
+        self.set_mask(mask);
     }
 
     pub(super) fn program_lease(&mut self, here: &Here, number: usize) {

@@ -22,9 +22,14 @@ use crate::{
 /// Visits the counters of a mask with their columns, until `visit` returns `None`.
 ///
 /// Counters are handed out from 0 up, and most cores have six at most. For those, and for the cycle
-/// counter, the number is a constant here, so that reading one needs no dispatch.
+/// counter, the number is a constant here, so that reading one needs no dispatch. The others are
+/// in `rest`.
 #[inline(always)]
-fn in_column_order(mask: Mask, mut visit: impl FnMut(usize, usize) -> Option<()>) -> Option<()> {
+fn in_column_order(
+    mask: Mask,
+    mut rest: Mask,
+    mut visit: impl FnMut(usize, usize) -> Option<()>,
+) -> Option<()> {
     macro_rules! leading {
         ($($counter:literal)*) => {
             'run: {
@@ -39,10 +44,9 @@ fn in_column_order(mask: Mask, mut visit: impl FnMut(usize, usize) -> Option<()>
         };
     }
     let mut column = leading!(0 1 2 3 4 5);
-    let mut rest = mask >> column << column;
     if mask & (1 << CYCLES) != 0 {
         visit(CYCLES, column)?;
-        (column, rest) = (column + 1, rest ^ (1 << CYCLES));
+        column += 1;
     }
     while rest != 0 {
         visit(rest.trailing_zeros() as usize, column)?;
@@ -52,6 +56,12 @@ fn in_column_order(mask: Mask, mut visit: impl FnMut(usize, usize) -> Option<()>
 }
 
 impl Group {
+    /// Notes which hardware counters are in use.
+    pub(super) fn set_mask(&mut self, mask: Mask) {
+        self.mask = mask;
+        self.scattered = mask & !(1 << CYCLES) & (Mask::MAX << mask.trailing_ones().min(6));
+    }
+
     /// The low half of the total on one of our hardware counters.
     #[inline(always)]
     fn low<const LEASED: bool>(&self, here: &Here, index: usize) -> Option<u32> {
@@ -74,6 +84,7 @@ impl Group {
     ) -> Option<()> {
         in_column_order(
             self.mask,
+            self.scattered,
             #[inline(always)]
             |index, column| {
                 *columns.get_mut(column)? = self.low::<LEASED>(here, index)?;
@@ -103,7 +114,7 @@ impl Group {
                 visit(&counter.spec, &mut counter.total);
             }
         };
-        in_column_order(self.mask, |index, _| {
+        in_column_order(self.mask, self.scattered, |index, _| {
             visit_on(Some(index));
             Some(())
         });

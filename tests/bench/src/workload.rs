@@ -69,7 +69,7 @@ impl Load {
         let mut output = unbuffered(io::stdout().as_fd().try_clone_to_owned())?;
         match self {
             Self::Spin => on_each_cpu(|cpus| {
-                gharial_test_programs::spin(size * 100_000_000 / cpus);
+                gharial_test_programs::spin(size * 200_000_000 / cpus);
                 Ok(())
             }),
             Self::Pipe => on_each_cpu(|cpus| {
