@@ -31,9 +31,8 @@ impl Service {
     /// Call this once, before anything else in this layer.
     pub(crate) unsafe fn new() -> Self {
         // SAFETY: The caller's promise.
-        Self {
-            _wake: unsafe { ring::init() },
-        }
+        let _wake = unsafe { ring::init() };
+        Self { _wake }
     }
 }
 

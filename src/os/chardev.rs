@@ -108,6 +108,9 @@ unsafe fn opened<'a, D>(file: *mut bindings::file) -> &'a D {
     unsafe { &*(*file).private_data.cast() }
 }
 
+/// # Safety
+///
+/// Only the VFS may call this, as the `open` of a `D`'s device.
 unsafe extern "C" fn open<D: Device>(_: *mut bindings::inode, file: *mut bindings::file) -> c_int {
     // SAFETY: The file is ours alone while it is being opened.
     let access = unsafe { (*file).f_flags } & bindings::O_ACCMODE;
@@ -122,6 +125,9 @@ unsafe extern "C" fn open<D: Device>(_: *mut bindings::inode, file: *mut binding
     })())
 }
 
+/// # Safety
+///
+/// Only the VFS may call this, on a file that `open::<D>` has opened.
 unsafe extern "C" fn release<D: Device>(
     _: *mut bindings::inode,
     file: *mut bindings::file,
@@ -131,6 +137,9 @@ unsafe extern "C" fn release<D: Device>(
     0
 }
 
+/// # Safety
+///
+/// Only the VFS may call this, on a file that `open::<D>` has opened.
 unsafe extern "C" fn ioctl<D: Device>(
     file: *mut bindings::file,
     command: c_uint,
@@ -144,6 +153,9 @@ unsafe extern "C" fn ioctl<D: Device>(
     status(unsafe { opened::<D>(file) }.ioctl(command, argument)) as c_long
 }
 
+/// # Safety
+///
+/// Only the VFS may call this, on a file that `open::<D>` has opened.
 unsafe extern "C" fn mmap<D: Device>(
     file: *mut bindings::file,
     vma: *mut bindings::vm_area_struct,
@@ -152,6 +164,9 @@ unsafe extern "C" fn mmap<D: Device>(
     status(unsafe { opened::<D>(file).mmap(VmaNew::from_raw(vma), (*vma).vm_pgoff) })
 }
 
+/// # Safety
+///
+/// Only the VFS may call this, on a file that `open::<D>` has opened.
 unsafe extern "C" fn write<D: Device>(
     file: *mut bindings::file,
     bytes: *const c_char,
@@ -166,6 +181,9 @@ unsafe extern "C" fn write<D: Device>(
     }
 }
 
+/// # Safety
+///
+/// Only the VFS may call this, on a file that `open::<D>` has opened.
 unsafe extern "C" fn poll<D: Device>(
     file: *mut bindings::file,
     table: *mut bindings::poll_table_struct,

@@ -136,6 +136,9 @@ pub(crate) fn present() -> u32 {
 pub(crate) fn run_on<T: Send, F: FnOnce(&Here) -> T + Send>(cpu: u32, f: F) -> Result<T> {
     struct Call<F, T>(Option<F>, Option<T>);
 
+    /// # Safety
+    ///
+    /// This must be a cross-CPU call, and `call` a `Call<F, T>` that nothing else is using.
     unsafe extern "C" fn enter<T, F: FnOnce(&Here) -> T>(call: *mut c_void) {
         // SAFETY: The caller of `run_on` waits, lending its `Call`. Cross-CPU calls run with
         // interrupts off, and never as NMIs.
@@ -143,6 +146,8 @@ pub(crate) fn run_on<T: Send, F: FnOnce(&Here) -> T + Send>(cpu: u32, f: F) -> R
         call.1 = call.0.take().map(|f| f(here));
     }
 
+    #[allow(clippy::useless_conversion)] // It is an `int` before Linux 7.3.
+    let wait = true.into();
     let mut call = Call(Some(f), None);
     // SAFETY: `call` outlives the wait, and its contents may pass between threads.
     to_result(unsafe {
@@ -150,7 +155,7 @@ pub(crate) fn run_on<T: Send, F: FnOnce(&Here) -> T + Send>(cpu: u32, f: F) -> R
             cpu as c_int,
             Some(enter::<T, F>),
             (&raw mut call).cast(),
-            true as _,
+            wait,
         )
     })?;
     call.1.ok_or(ENXIO)

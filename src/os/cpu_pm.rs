@@ -51,6 +51,9 @@ impl Service {
     ///
     /// Call this once, before any [`Watch`] is made.
     pub(crate) unsafe fn new<C: Callbacks>() -> Self {
+        /// # Safety
+        ///
+        /// Only the CPU PM notifier chain may call this.
         unsafe extern "C" fn notify<C: Callbacks>(
             block: *mut bindings::notifier_block,
             action: c_ulong,

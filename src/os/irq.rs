@@ -80,6 +80,9 @@ pub(crate) struct Line {
 
 impl Line {
     pub(crate) fn request<H: Handler>(irq: u32) -> Result<Self> {
+        /// # Safety
+        ///
+        /// This must run as a hard-interrupt handler.
         unsafe extern "C" fn enter<H: Handler>(_: c_int, _: *mut c_void) -> bindings::irqreturn_t {
             // SAFETY: The handler is never threaded, so interrupts are off, and it is no NMI.
             if H::handle(unsafe { Here::assume() }) {

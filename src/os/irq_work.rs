@@ -62,7 +62,7 @@ impl<J: Job> IrqWork<J> {
     ///
     /// Call this once, before anything can queue the work.
     pub(crate) unsafe fn register(&'static self) -> Registration<J> {
-        unsafe extern "C" fn enter<J: Job>(_: *mut bindings::irq_work) {
+        extern "C" fn enter<J: Job>(_: *mut bindings::irq_work) {
             J::run();
         }
 

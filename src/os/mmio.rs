@@ -27,7 +27,7 @@ unsafe impl<const SIZE: usize> Sync for Mmio<SIZE> {}
 impl<const SIZE: usize> Mmio<SIZE> {
     /// Maps the start of a device's resource.
     pub(crate) fn map(resource: &kernel::io::Resource) -> Result<Self> {
-        if resource.size() < SIZE as _ || resource.start() % 8 != 0 {
+        if resource.size() < SIZE as kernel::io::ResourceSize || resource.start() % 8 != 0 {
             return Err(EINVAL);
         }
         // SAFETY: Firmware describes this range as the device's registers.
@@ -45,9 +45,11 @@ impl<const SIZE: usize> Mmio<SIZE> {
 
     #[inline]
     pub(crate) fn read(&self, offset: usize) -> u64 {
+        let Some(register) = self.register(offset) else {
+            return 0;
+        };
         // SAFETY: The register is mapped and aligned.
-        self.register(offset)
-            .map_or(0, |register| unsafe { register.read_volatile() })
+        unsafe { register.read_volatile() }
     }
 
     pub(crate) fn write(&self, offset: usize, value: u64) {

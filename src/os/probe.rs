@@ -51,6 +51,9 @@ unsafe impl Send for Probe {}
 
 impl Probe {
     pub(crate) fn on_switch<H: OnSwitch>() -> Result<Self> {
+        /// # Safety
+        ///
+        /// Only the `sched_switch` tracepoint may call this.
         unsafe extern "C" fn probe<H: OnSwitch>(
             _: *mut c_void,
             preempt: bool,
@@ -68,6 +71,9 @@ impl Probe {
     }
 
     pub(crate) fn on_irq<H: OnIrq>() -> Result<[Self; 2]> {
+        /// # Safety
+        ///
+        /// Only the `irq_handler_entry` tracepoint may call this.
         unsafe extern "C" fn entry<H: OnIrq>(_: *mut c_void, irq: c_int, action: Action) {
             // SAFETY: The action and its name, if it has one, outlive its handler.
             let name = unsafe {
@@ -95,6 +101,9 @@ impl Probe {
     }
 
     pub(crate) fn on_birth<H: OnBirth>() -> Result<[Self; 2]> {
+        /// # Safety
+        ///
+        /// Only the `task_newtask` tracepoint may call this.
         unsafe extern "C" fn fork<H: OnBirth>(_: *mut c_void, child: RawTask, _: u64) {
             // SAFETY: The parent holds the child.
             let child = unsafe { Task::from_raw(child) };
@@ -128,6 +137,9 @@ impl Probe {
     unsafe fn register(name: &CStr, function: *mut c_void) -> Result<Self> {
         type Search<'a> = (&'a CStr, Option<*mut bindings::tracepoint>);
 
+        /// # Safety
+        ///
+        /// `tracepoint` must be valid, and `search` a `Search` that nothing else is using.
         unsafe extern "C" fn visit(tracepoint: *mut bindings::tracepoint, search: *mut c_void) {
             // SAFETY: `register` lends its search, and every tracepoint has a name.
             let (search, name) = unsafe {

@@ -198,6 +198,9 @@ unsafe fn fill<A, C: Contents>(
     }
 }
 
+/// # Safety
+///
+/// Only sysfs may call this, for a file that `add::<C>` made.
 unsafe extern "C" fn show<C: Contents>(
     _: *mut bindings::kobject,
     attribute: *mut bindings::kobj_attribute,
@@ -207,6 +210,9 @@ unsafe extern "C" fn show<C: Contents>(
     unsafe { fill::<_, C>(attribute, buffer, 0, PAGE_SIZE - 1) }
 }
 
+/// # Safety
+///
+/// Only sysfs may call this, for a file that `add_long::<C>` made.
 unsafe extern "C" fn read<C: Contents>(
     _: *mut bindings::file,
     _: *mut bindings::kobject,
@@ -226,6 +232,9 @@ unsafe extern "C" fn read<C: Contents>(
     }
 }
 
+/// # Safety
+///
+/// Only sysfs may call this, for a file that `add::<C>` made.
 unsafe extern "C" fn store<C: Contents>(
     _: *mut bindings::kobject,
     attribute: *mut bindings::kobj_attribute,

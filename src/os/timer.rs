@@ -57,7 +57,7 @@ impl<E: Expiry> Timers<E> {
                 bindings::hrtimer_setup(
                     timer,
                     Some(Self::fire),
-                    bindings::CLOCK_MONOTONIC as _,
+                    bindings::CLOCK_MONOTONIC as bindings::clockid_t,
                     MODE,
                 );
             }
@@ -76,6 +76,9 @@ impl<E: Expiry> Timers<E> {
         }
     }
 
+    /// # Safety
+    ///
+    /// Only the timer core may call this, for one of our timers.
     unsafe extern "C" fn fire(timer: *mut bindings::hrtimer) -> bindings::hrtimer_restart {
         // SAFETY: A hard timer runs with interrupts off. It is off its queue meanwhile, so its
         // expiry may be changed; no `Expiry` starts its own timer.

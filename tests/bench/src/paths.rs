@@ -4,6 +4,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{ensure, Context, Result};
 
@@ -13,6 +14,8 @@ use crate::table::Table;
 use crate::workload::{self, Load, SWITCHES};
 
 const IDLE: &str = "Loaded but not counting, per switch";
+/// How often a start is timed.
+const STARTS: u32 = 4;
 /// Where the tools write.
 const OUTPUT: &str = "/tmp/gharial-bench.out";
 /// perf at its best: no build ids or task scan, a ring like Gharial's, and a priority as high.
@@ -269,21 +272,17 @@ impl Bench<'_> {
                 },
             )?;
         }
-        for tool in self.tools("`stat -- true`") {
-            let runs = (0..5).map(|_| shell(&format!("{tool} stat -e {events} -- true")));
-            let runs = runs.collect::<Result<Vec<_>>>()?;
-            let mean_us =
-                |of: fn(&Run) -> f64| runs.iter().map(of).sum::<f64>() / runs.len() as f64 / 1e3;
-            self.note(
-                "`stat -- true`, start to exit, thousands",
-                tool,
-                mean_us(|run| run.wall_ns),
-            );
-            self.note(
-                "`stat -- true`, CPU time, thousands",
-                tool,
-                mean_us(|run| run.cpu_ns),
-            );
+        // Straight after a run, each tool finds the kernel still undoing it, for better or worse.
+        for (when, pause) in [("alone", 2), ("back to back", 0)] {
+            let path = format!("`stat -- true` {when}, start to exit, thousands");
+            for tool in self.tools(&path) {
+                let mut total_ns = 0.0;
+                for _ in 0..STARTS {
+                    std::thread::sleep(Duration::from_secs(pause));
+                    total_ns += shell(&format!("{tool} stat -e {events} -- true"))?.wall_ns;
+                }
+                self.note(&path, tool, total_ns / f64::from(STARTS) / 1e3);
+            }
         }
         Ok(())
     }
