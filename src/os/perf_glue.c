@@ -18,7 +18,7 @@ void gharial_perf_overflow(void *context);
 static void overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	/* At its lowest rate, perf throttles at every overflow, and that stops the count. */
-	if (unlikely(event->hw.state & PERF_HES_STOPPED)) {
+	if (unlikely(event->hw.interrupts == U64_MAX)) {
 		event->hw.interrupts = 0;
 		event->pmu->start(event, 0);
 	}

@@ -76,7 +76,10 @@ static void increment(void)
 
 #ifdef CONFIG_ARM64
 static void scramble_vendor(void) {}
+/* A CPU with no power takes no interrupt, but ours would take an NMI. */
+#define nmis_in_use() system_uses_irq_prio_masking()
 #else
+#define nmis_in_use() false
 COPROCESSOR(trigger, "p15, 0", "c9, c15, 0")
 COPROCESSOR(lpm0, "p15, 0", "c15, c0, 0")
 COPROCESSOR(lpm1, "p15, 1", "c15, c0, 0")
@@ -130,7 +133,8 @@ static void scramble(void)
 	}
 	set_ccnt(junk());
 	set_disabled(junk());
-	set_interrupts(junk());
+	if (!nmis_in_use())
+		set_interrupts(junk());
 	scramble_vendor();
 }
 
