@@ -10,7 +10,7 @@ use gharial_test_programs::board;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::FromRawFd;
+use std::os::fd::{FromRawFd, RawFd};
 
 /// The first version of `perf_event_attr`.
 #[derive(Default)]
@@ -52,7 +52,7 @@ fn open(code: &str, mode: &str) -> io::Result<File> {
     unsafe {
         match libc::syscall(libc::SYS_perf_event_open, &attributes, -1, 0, -1, 0) {
             -1 => Err(io::Error::last_os_error()),
-            descriptor => Ok(File::from_raw_fd(descriptor as i32)),
+            descriptor => Ok(File::from_raw_fd(descriptor as RawFd)),
         }
     }
 }
