@@ -24,9 +24,9 @@ else
 	count cnt0 instructions user
 	event=instructions:u
 	start
-	spin 200000000
+	spin 500000000
 	stop
-	near "instructions, the shell's included" "$(value cnt0)" 200000000 1000
+	near "instructions, the shell's included" "$(value cnt0)" 500000000 1000
 fi
 near instructions "$(counted 200000000)" 200000000 1000
 [ "$HOLDING" = leased ] || exit 0
@@ -43,4 +43,6 @@ near "instructions over a wrap" "$(counted 4400000000)" 4400000000 1000
 between "cycles over a wrap" "$(value ccnt)" 4400000000 4450000000
 killall sleep
 wait $perf || true
-between "perf's pinned cycles" "$(field pinned cycles:D)" 4400000000 100000000000
+# With no interrupt, perf misses the wraps of its own counter.
+[ "$BOARD" = cortex-a9 ] && least=1 || least=4400000000
+between "perf's pinned cycles" "$(field pinned cycles:D)" $least 100000000000
