@@ -148,7 +148,10 @@ impl Group {
             if flag && !lease.can_interrupt() {
                 driver.clear_overflows(1 << held.index);
             }
-            let wraps = if held.last_seen() != seen || flag {
+            // That handler reloads into the upper half, so with perf's last reading below it, the
+            // flag is of a wrap that has been counted and whose interrupt has yet to come.
+            let is_old = lease.can_interrupt() && seen.1 < 1 << 31;
+            let wraps = if held.last_seen() != seen || (flag && !is_old) {
                 Wraps::Some
             } else if raw < seen.1 {
                 Wraps::Rewound
