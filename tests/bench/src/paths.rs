@@ -364,11 +364,15 @@ impl Bench<'_> {
             ("Timer", Trigger::Timer, Load::Spin),
             ("Switch", Trigger::Switch, Load::Pipe),
         ] {
+            if !self.wants(name) {
+                continue;
+            }
+            self.meter.by_wall_clock = load == Load::Spin;
             let cost = self
                 .meter
                 .cost(load, |run, _| rings::gharial(trigger, counters, cpus, run))?;
             self.note(
-                &format!("{name} sample, on {cpus} CPUs at once"),
+                &format!("{name} sample, CPUs captured: {cpus}"),
                 "gharial",
                 cost.ns,
             );
@@ -387,7 +391,6 @@ pub fn run(options: &Options) -> Result<()> {
         .ok()
         .filter(|_| fs::write(THROTTLE, "0").is_ok());
     let mut meter = Meter::default();
-    meter.by_wall_clock = options.scaling;
     let (mut table, mut loading) = (Table::default(), None);
     let loads = !options.module.is_empty();
     if loads {

@@ -17,7 +17,7 @@ pub const SWITCHES: u64 = 16_000;
 pub enum Load {
     /// A loop on each CPU that is allowed.
     Spin,
-    /// On each CPU that is allowed, two processes that pass a byte to and fro.
+    /// On each CPU that is allowed, in turn, two processes that pass a byte to and fro.
     Pipe,
     /// One of those two, on standard input and output.
     Ping,
@@ -72,13 +72,18 @@ impl Load {
                 gharial_test_programs::spin(size * 200_000_000 / cpus);
                 Ok(())
             }),
-            Self::Pipe => on_each_cpu(|cpus| {
-                let mut echo = start_echo()?;
-                let (from, to) = (echo.stdout.take().unwrap(), echo.stdin.take().unwrap());
-                ping(from, to, size, cpus == 1)?;
-                Ok(echo.wait().map(drop)?)
-            }),
-            Self::Ping => ping(input, output, size, true),
+            // Emulated CPUs that are all switching get uneven turns, which swamps the figure.
+            Self::Pipe => {
+                let cpus = std::thread::available_parallelism()?.get();
+                (0..cpus).try_for_each(|cpu| {
+                    pin(cpu)?;
+                    let mut echo = start_echo()?;
+                    let (from, to) = (echo.stdout.take().unwrap(), echo.stdin.take().unwrap());
+                    ping(from, to, size * SWITCHES / cpus as u64)?;
+                    Ok(echo.wait().map(drop)?)
+                })
+            }
+            Self::Ping => ping(input, output, size * SWITCHES),
             _ => {
                 let mut byte = [0];
                 while input.read(&mut byte)? == 1 {
@@ -99,11 +104,11 @@ pub fn start_echo() -> Result<std::process::Child> {
         .spawn()?)
 }
 
-/// An ordinary task that is kept waiting makes every switch some 20 instructions dearer, so with
-/// `pauses` such tasks get a turn now and then.
-fn ping(mut from: impl Read, mut to: impl Write, size: u64, pauses: bool) -> Result<()> {
-    for round in 0..size * SWITCHES / 2 {
-        if pauses && round % 1000 == 0 {
+/// An ordinary task that is kept waiting makes every switch some 20 instructions dearer, so such
+/// tasks get a turn now and then.
+fn ping(mut from: impl Read, mut to: impl Write, switches: u64) -> Result<()> {
+    for round in 0..switches / 2 {
+        if round % 1000 == 0 {
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
         to.write_all(&[0])?;
