@@ -45,4 +45,4 @@ killall sleep
 wait $perf || true
 # With no interrupt, perf misses the wraps of its own counter.
 [ "$BOARD" = cortex-a9 ] && least=1 || least=4400000000
-between "perf's pinned cycles" "$(field pinned cycles:D)" $least 100000000000
+between "perf's pinned cycles" "$(field pinned cycles:D)" "$least" 100000000000
