@@ -70,12 +70,7 @@ impl Group {
 
     pub(super) fn program_lease(&mut self, here: &Here, number: usize) {
         let counter = &mut self.counters[number];
-        let Some(held) = self
-            .leases
-            .all()
-            .get(number)
-            .and_then(|lease| lease.held(here))
-        else {
+        let Some(held) = self.leases.held(here, number) else {
             return;
         };
         let total = counter.total.value();
@@ -98,12 +93,7 @@ impl Group {
 
     /// Takes a reading, which is safe inside perf's interrupt handler.
     pub(super) fn advance_lease(&mut self, here: &Here, number: usize) {
-        if let Some(held) = self
-            .leases
-            .all()
-            .get(number)
-            .and_then(|lease| lease.held(here))
-        {
+        if let Some(held) = self.leases.held(here, number) {
             let low = held.total(|| here.count(held.index) as u32);
             self.counters[number].total.advance(low, Wraps::Some);
         }
@@ -111,12 +101,7 @@ impl Group {
 
     pub(super) fn arm_lease(&mut self, here: &Here, number: usize) {
         let counter = &mut self.counters[number];
-        if let Some(held) = self
-            .leases
-            .all()
-            .get(number)
-            .and_then(|lease| lease.held(here))
-        {
+        if let Some(held) = self.leases.held(here, number) {
             let distance = counter.distance(counter.total.value());
             held.restart(distance);
             counter.overflows_at = counter.total.value() + u64::from(distance);

@@ -12,8 +12,7 @@ use crate::{
     abi::Status,
     os::{
         compat::EOPNOTSUPP,
-        cpu::Here,
-        perf::Held, //
+        cpu::Here, //
     },
     pmu::{
         driver::Driver,
@@ -58,11 +57,6 @@ impl Group {
             pmu: &self.pmu,
             cpu: here,
         }
-    }
-
-    #[inline(always)]
-    fn held<'a>(&'a self, here: &'a Here, number: usize) -> Option<Held<'a>> {
-        self.leases.all().get(number)?.held(here)
     }
 
     /// Reads a counter, if it is where the last check found it. This is safe inside perf's handler.
@@ -188,7 +182,7 @@ impl Group {
     }
 
     fn change_lease(&mut self, here: &Here, number: usize, event: Event) -> Result {
-        let held = self.held(here, number).ok_or(EBUSY)?;
+        let held = self.leases.held(here, number).ok_or(EBUSY)?;
         let changed = held.change_code(event.perf_code());
         self.locate(here);
         if !changed {

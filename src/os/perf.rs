@@ -331,6 +331,12 @@ impl Leases {
         &self.leases
     }
 
+    /// One of the leases, if this is its CPU and it has a counter.
+    #[inline]
+    pub(crate) fn held<'a>(&'a self, here: &'a Here, number: usize) -> Option<Held<'a>> {
+        self.leases.get(number)?.held(here)
+    }
+
     /// Notes which counter each lease has now.
     pub(crate) fn locate(&mut self, here: &Here) {
         for held in self.leases.iter().filter_map(|lease| lease.held(here)) {
