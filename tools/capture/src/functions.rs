@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! From program counters to the functions that a file names.
+
 use std::collections::HashMap;
 
-use crate::{printable, Function, Interval, Owners, Pc, Process};
+use crate::{printable, Function, OwnerId, Owners, Pc, Process};
 
 /// A function, in whichever process it ran. Both texts are printable.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Symbol {
     /// Empty if it is not known.
     pub name: String,
@@ -15,32 +17,36 @@ pub struct Symbol {
 /// Far more than any program has hit; it bounds the work of adding one.
 const MAX_FUNCTIONS: usize = 1 << 17;
 
-/// An address space's functions, in order.
-#[derive(Default)]
-struct Space {
-    starts: Vec<u64>,
-    /// Each one's end and symbol.
-    rests: Vec<(u64, usize)>,
+/// A function's addresses, and the place of its symbol.
+#[derive(Clone, Copy)]
+struct Extent {
+    start: u64,
+    end: u64,
+    symbol: usize,
 }
 
-const KERNEL: usize = 0;
-const NO_PROCESS: usize = 1;
+/// An address space's functions, in order.
+type Space = Vec<Extent>;
+
+const KERNEL: u32 = 0;
+const NO_PROCESS: u32 = 1;
 
 /// A program counter that can be looked up.
 #[derive(Clone, Copy, Debug)]
 pub struct Location {
-    space: usize,
+    space: u32,
     pc: Pc,
 }
 
 /// Looks program counters up among the [`Function`]s of a file.
 pub struct Functions {
     symbols: Vec<Symbol>,
-    indexes: HashMap<Symbol, usize>,
+    /// By name and object, as the file spells them.
+    indexes: HashMap<(String, String), usize>,
     spaces: Vec<Space>,
-    processes: HashMap<Process, usize>,
-    /// Each owner's space, or 0 until it is needed.
-    by_owner: Vec<usize>,
+    processes: HashMap<Process, u32>,
+    /// Each owner's space, once it has been needed.
+    by_owner: Vec<Option<u32>>,
 }
 
 impl Default for Functions {
@@ -62,69 +68,141 @@ impl Default for Functions {
 impl Functions {
     /// It takes the place of those that it overlaps.
     pub fn add(&mut self, function: Function) {
-        let symbol = Symbol {
-            name: printable(function.name.as_bytes()),
-            object: printable(function.object.as_bytes()),
-        };
-        let index = *self.indexes.entry(symbol).or_insert_with_key(|symbol| {
-            self.symbols.push(symbol.clone());
-            self.symbols.len() - 1
-        });
+        let spelling = (function.name, function.object);
+        let symbol = *self
+            .indexes
+            .entry(spelling)
+            .or_insert_with_key(|(name, object)| {
+                let [name, object] = [name, object].map(|text| printable(text.as_bytes()));
+                self.symbols.push(Symbol { name, object });
+                self.symbols.len() - 1
+            });
         let space = function
             .process
             .map_or(KERNEL, |process| self.space(process));
-        let space = &mut self.spaces[space];
-        if function.start < function.end && space.starts.len() < MAX_FUNCTIONS {
-            let first = space
-                .rests
-                .partition_point(|&(end, _)| end <= function.start);
-            let after = space.starts.partition_point(|&start| start < function.end);
-            space.starts.splice(first..after, [function.start]);
-            space.rests.splice(first..after, [(function.end, index)]);
+        let space = &mut self.spaces[space as usize];
+        let Function { start, end, .. } = function;
+        if start < end && space.len() < MAX_FUNCTIONS {
+            let first = space.partition_point(|old| old.end <= start);
+            let after = space.partition_point(|old| old.start < end);
+            space.splice(first..after, [Extent { start, end, symbol }]);
         }
     }
 
-    /// An interval's program counter, in the address space of its task.
-    #[inline]
-    pub fn locate(&mut self, pc: Pc, interval: &Interval<'_>, owners: &Owners) -> Location {
-        let space = match interval.task(owners) {
+    /// A program counter, in the address space of its [task](crate::Interval::task).
+    #[inline(always)]
+    pub fn locate(&mut self, pc: Pc, task: Option<OwnerId>, owners: &Owners) -> Location {
+        let space = match task {
             _ if !pc.user => KERNEL,
             None => NO_PROCESS,
-            Some(task) => {
-                if self.by_owner.len() <= task.index() {
-                    self.by_owner.resize(task.index() + 1, 0);
-                }
-                if self.by_owner[task.index()] == 0 {
-                    self.by_owner[task.index()] = self.space(Process {
-                        pid: owners[task].pid,
-                        comm: owners[task].name.clone(),
-                    });
-                }
-                self.by_owner[task.index()]
-            }
+            Some(task) => match self.by_owner.get(task.index()) {
+                Some(&Some(space)) => space,
+                _ => self.meet(task, owners),
+            },
         };
         Location { space, pc }
     }
 
+    #[cold]
+    fn meet(&mut self, task: OwnerId, owners: &Owners) -> u32 {
+        let space = self.space(Process {
+            pid: owners[task].pid,
+            comm: owners[task].name.clone(),
+        });
+        self.by_owner.resize(owners.all().len(), None);
+        *self.by_owner[task.index()].insert(space)
+    }
+
     /// The place of its function in [`Functions::symbols`].
-    #[inline]
     pub fn find(&self, Location { space, pc }: Location) -> usize {
-        let space = &self.spaces[space];
-        let after = space.starts.partition_point(|&start| start <= pc.address);
-        match space.rests[..after].last() {
-            Some(&(end, symbol)) if pc.address < end => symbol,
-            _ => usize::from(pc.user),
+        let space = &self.spaces[space as usize];
+        let after = space.partition_point(|extent| extent.start <= pc.address);
+        symbol(space[..after].last(), pc)
+    }
+
+    /// Does [`Functions::find`] for each location, in less time. The searches take turns to find a
+    /// bit of their places, so that they wait for memory together.
+    pub fn find_all(&self, locations: &[Location]) -> Vec<usize> {
+        let search = |&Location { space, pc }: &Location| (&self.spaces[space as usize][..], pc, 0);
+        let mut searches = Vec::from_iter(locations.iter().map(search));
+        let longest = searches
+            .iter()
+            .map(|(space, ..)| space.len())
+            .fold(1, usize::max);
+        for bit in (0..=longest.ilog2()).rev() {
+            for (space, pc, place) in &mut searches {
+                if let Some(extent) = space.get(*place | (1 << bit)) {
+                    *place |= usize::from(extent.start <= pc.address) << bit;
+                }
+            }
         }
+        Vec::from_iter(
+            searches
+                .iter()
+                .map(|&(space, pc, place)| symbol(space.get(place), pc)),
+        )
     }
 
     pub fn symbols(&self) -> &[Symbol] {
         &self.symbols
     }
 
-    fn space(&mut self, process: Process) -> usize {
+    fn space(&mut self, process: Process) -> u32 {
         *self.processes.entry(process).or_insert_with(|| {
             self.spaces.push(Space::default());
-            self.spaces.len() - 1
+            self.spaces.len() as u32 - 1
         })
+    }
+}
+
+/// The symbol of the only function that can hold a program counter, or else an unknown one.
+#[inline]
+fn symbol(extent: Option<&Extent>, pc: Pc) -> usize {
+    let extent = extent.filter(|extent| (extent.start..extent.end).contains(&pc.address));
+    extent.map_or(usize::from(pc.user), |extent| extent.symbol)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_latest_function_that_holds_an_address() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let (mut functions, mut kept) = (Functions::default(), Vec::<Function>::new());
+            for number in 0..random.usize(..70) {
+                let start = random.u64(..500);
+                let new = Function {
+                    process: None,
+                    start,
+                    end: start + random.u64(1..9),
+                    name: number.to_string(),
+                    object: String::new(),
+                };
+                kept.retain(|old| old.end <= new.start || new.end <= old.start);
+                kept.push(new.clone());
+                functions.add(new);
+            }
+            let locations = Vec::from_iter((0..520).map(|address| {
+                let user = random.u8(..10) == 0;
+                let space = if user { NO_PROCESS } else { KERNEL };
+                Location {
+                    space,
+                    pc: Pc { address, user },
+                }
+            }));
+            for (symbol, &location) in functions.find_all(&locations).into_iter().zip(&locations) {
+                let Pc { address, user } = location.pc;
+                let wanted = kept
+                    .iter()
+                    .find(|f| !user && (f.start..f.end).contains(&address));
+                assert_eq!(
+                    functions.symbols()[symbol].name,
+                    wanted.map_or("", |f| &f.name)
+                );
+                assert_eq!(functions.find(location), symbol);
+            }
+        }
     }
 }

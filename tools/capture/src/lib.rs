@@ -29,7 +29,7 @@ pub use interval::{Attribution, Check, End, Interval, Mark, Missing, Pc, Sink};
 pub use owners::{Owner, OwnerId, Owners};
 pub use reader::{Ending, Reader};
 pub use record::{cut, Record, Sample, Walker};
-pub use text::printable;
+pub use text::{printable, unpadded};
 pub use writer::Writer;
 
 const _: () = assert!(

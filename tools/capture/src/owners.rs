@@ -33,7 +33,7 @@ impl Owner {
 }
 
 /// A place in [`Owners`]. They count up from 0, so they can index a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OwnerId(pub u32);
 
 impl OwnerId {

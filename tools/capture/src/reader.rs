@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::block::{self, BlockHeader};
@@ -44,9 +45,7 @@ impl<R: Read> Reader<R> {
             offset: 12,
         };
         let mut info: Info = match blocks.next()? {
-            Some((header, payload)) if header.kind == block::INFO => {
-                serde_json::from_slice(payload.as_bytes()).map_err(Error::damaged)?
-            }
+            Some((header, payload)) if header.kind == block::INFO => json(payload)?,
             _ => return Err(Error::damaged("its description is missing")),
         };
         info.validate()?;
@@ -96,8 +95,7 @@ impl<R: Read> Reader<R> {
                     .or_insert_with(|| Decoder::strict(&self.info, stream))
                     .feed(payload, &mut self.owners, sink)?;
             }
-            block::SYMBOLS => serde_json::from_slice::<Vec<Function>>(payload.as_bytes())
-                .map_err(Error::damaged)?
+            block::SYMBOLS => json::<Vec<Function>>(payload)?
                 .into_iter()
                 .for_each(|function| sink.function(function)),
             block::END => {
@@ -161,6 +159,11 @@ impl<R: Read> Blocks<R> {
             self.offset
         )))
     }
+}
+
+fn json<T: DeserializeOwned>(payload: &[u32]) -> Result<T, Error> {
+    let text = std::str::from_utf8(payload.as_bytes()).map_err(Error::damaged)?;
+    serde_json::from_str(text).map_err(Error::damaged)
 }
 
 /// Returns whether there was enough input.

@@ -24,6 +24,8 @@ const KINDS: [Option<Kind>; 16] = {
 
 /// One record, in place.
 #[derive(Clone, Copy, Debug)]
+// With the tag hidden in a sample's kind, each `match` would be a jump through a table.
+#[repr(u8)]
 pub enum Record<'a> {
     Sample(Sample<'a>),
     Layout(&'a Layout, Reason, &'a [Column]),
@@ -67,7 +69,7 @@ impl Sample<'_> {
 /// Walks one stream. It remembers the last layout's width, which samples do not state.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Walker {
-    columns: Option<usize>,
+    columns: Option<u8>,
 }
 
 impl Walker {
@@ -77,10 +79,8 @@ impl Walker {
         let Some(header) = words.first().copied().map(Header) else {
             return Ok(None);
         };
-        let (kind, columns) = match (
-            KINDS[(header.0 >> KIND_SHIFT) as usize % KINDS.len()],
-            self.columns,
-        ) {
+        let raw_kind = (header.0 >> KIND_SHIFT) as usize % KINDS.len();
+        let (kind, columns) = match (KINDS[raw_kind], self.columns) {
             (Some(kind @ (Kind::Layout | Kind::Name | Kind::Marker)), _) => {
                 let length = header.id() as usize;
                 if length > MAX_RECORD_WORDS {
@@ -95,12 +95,13 @@ impl Walker {
                     .map(Some)
                     .ok_or_else(|| Error::damaged(format!("a {kind:?} record is malformed")));
             }
-            (Some(kind), Some(columns)) => (kind, columns),
+            (Some(kind), Some(columns)) => (kind, usize::from(columns)),
             (Some(_), None) => return Err(Error::damaged("a sample comes before any layout")),
             (None, _) => return Err(Error::damaged("a record is of no known kind")),
         };
-        let extra =
-            2 * usize::from(header.has(Header::HAS_PC)) + usize::from(kind == Kind::Overflow);
+        // The next record waits for this, so it does not go through the table.
+        let has_key = raw_kind == Kind::Overflow as usize;
+        let extra = 2 * usize::from(header.has(Header::HAS_PC)) + usize::from(has_key);
         let Some((record, rest)) = words.split_at_checked(2 + columns + extra) else {
             return Ok(None);
         };
@@ -121,7 +122,7 @@ impl Walker {
                 let (layout, rest) = Layout::ref_from_prefix(bytes).ok()?;
                 let columns = <[Column]>::ref_from_bytes(rest).ok();
                 let columns = columns.filter(|columns| columns.len() <= abi::MAX_COLUMNS)?;
-                self.columns = Some(columns.len());
+                self.columns = Some(columns.len() as u8);
                 Record::Layout(layout, Reason::from_raw(layout.reason.into())?, columns)
             }
             Kind::Name => {

@@ -133,7 +133,7 @@ fn a_later_function_replaces_those_that_it_overlaps() {
                         address,
                         user: false,
                     },
-                    interval,
+                    interval.task(owners),
                     owners,
                 );
                 assert_eq!(

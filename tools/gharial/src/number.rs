@@ -1,6 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-//! Numbers, for people.
+//! Numbers: their conversions, and their spellings for people.
+
+/// The same as `value as f64`, which on a 32-bit core is a long call.
+#[inline(always)]
+pub fn float(value: u64) -> f64 {
+    match cfg!(target_pointer_width = "32") {
+        true => by_halves(value),
+        false => value as f64,
+    }
+}
+
+#[inline(always)]
+fn by_halves(value: u64) -> f64 {
+    f64::from((value >> 32) as u32) * (1_u64 << 32) as f64 + f64::from(value as u32)
+}
+
+/// Estimates the count in `time_ns` from the count in a part of it.
+#[cold]
+pub fn scaled(count: u64, counted_ns: u64, time_ns: u64) -> u64 {
+    (float(count) * float(time_ns) / float(counted_ns)).round() as u64
+}
 
 /// With commas between thousands.
 pub fn grouped(value: u64) -> String {
@@ -27,6 +47,15 @@ pub fn short(mut value: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn halves_round_as_a_cast_does() {
+        let mut random = fastrand::Rng::with_seed(11);
+        for _ in 0..20_000 {
+            let value = random.u64(..) >> random.u32(..64);
+            assert_eq!(by_halves(value), value as f64);
+        }
+    }
 
     #[test]
     fn commas_part_the_thousands() {

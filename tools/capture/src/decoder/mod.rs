@@ -2,10 +2,12 @@
 
 //! The rules of `Documentation/stream-format.md`.
 
+mod columns;
 mod names;
 mod span;
 
-use self::span::{Closing, Span, Sums};
+use self::columns::Sums;
+use self::span::{Closing, Span};
 use crate::abi::Column;
 use crate::{Error, Info, Owners, Record, Sink, Walker};
 
@@ -58,7 +60,7 @@ impl Decoder {
         let mut rest = &self.held[self.scanned..];
         let mut released = 0;
         loop {
-            self.scanned = self.held.len() - rest.len();
+            let left = rest.len();
             match self.walker.next(&mut rest)? {
                 Some(Record::Sample(sample)) => self.sums.add(sample.totals),
                 Some(Record::Layout(layout, reason, columns)) => {
@@ -69,7 +71,7 @@ impl Decoder {
                         columns,
                         sums: &self.sums,
                     };
-                    let records = &self.held[released..self.scanned];
+                    let records = &self.held[released..self.held.len() - left];
                     self.span.close(records, &closing, owners, sink);
                     self.span.walker = self.walker;
                     self.sums = Sums::after(columns);
@@ -79,8 +81,8 @@ impl Decoder {
                 None => break,
             }
         }
+        self.scanned = self.held.len() - rest.len() - released;
         self.held.drain(..released);
-        self.scanned -= released;
         if self.held.len() > MAX_HELD_WORDS {
             return Err(Error::damaged("a stream goes on without a layout"));
         }

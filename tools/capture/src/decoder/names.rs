@@ -3,17 +3,26 @@
 use rustc_hash::FxHashMap;
 
 use crate::abi::{Header, Name};
-use crate::{printable, Owner, OwnerId, Owners};
+use crate::{printable, unpadded, Owner, OwnerId, Owners};
+
+const RECENT: usize = 256;
+/// It has bits that no identity has.
+const NOBODY: (u32, OwnerId) = (u32::MAX, OwnerId(0));
 
 /// What each id means on one stream just now.
-#[derive(Default)]
 pub struct Names {
     current: FxHashMap<u32, OwnerId>,
+    /// Some of `current`, each in the place that its low bits give. Every sample needs a look-up.
+    recent: [(u32, OwnerId); RECENT],
 }
 
-/// A name's or marker's text.
-pub fn text(padded: &[u8]) -> &[u8] {
-    padded.split(|&byte| byte == 0).next().unwrap_or(padded)
+impl Default for Names {
+    fn default() -> Self {
+        Self {
+            current: FxHashMap::default(),
+            recent: [NOBODY; RECENT],
+        }
+    }
 }
 
 fn identity(owner: Header) -> u32 {
@@ -22,11 +31,11 @@ fn identity(owner: Header) -> u32 {
 
 impl Names {
     pub fn learn(&mut self, name: &Name, padded: &[u8], owners: &mut Owners) {
-        let text = text(padded);
+        let text = unpadded(padded);
         // Most records repeat a name after a layout.
-        let known = self.current.get(&identity(name.owner));
-        if !known
-            .is_some_and(|&id| owners[id].pid == name.pid && owners[id].name.as_bytes() == text)
+        if !self
+            .find(identity(name.owner))
+            .is_some_and(|id| owners[id].pid == name.pid && owners[id].name.as_bytes() == text)
         {
             self.set(name.owner, name.pid, text, owners);
         }
@@ -34,10 +43,19 @@ impl Names {
 
     #[inline]
     pub fn get(&mut self, owner: Header, owners: &mut Owners) -> OwnerId {
-        match self.current.get(&identity(owner)) {
-            Some(&id) => id,
+        match self.find(identity(owner)) {
+            Some(id) => id,
             None => self.set(owner, owner.id(), b"", owners),
         }
+    }
+
+    #[inline(always)]
+    fn find(&mut self, identity: u32) -> Option<OwnerId> {
+        let recent = &mut self.recent[identity as usize % RECENT];
+        if recent.0 != identity {
+            *recent = (identity, *self.current.get(&identity)?);
+        }
+        Some(recent.1)
     }
 
     #[cold]
@@ -49,6 +67,7 @@ impl Names {
             name: printable(text),
         });
         self.current.insert(identity(owner), id);
+        self.recent[identity(owner) as usize % RECENT] = (identity(owner), id);
         id
     }
 }

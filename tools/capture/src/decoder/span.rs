@@ -2,37 +2,11 @@
 
 //! Turns the records between two layouts into intervals.
 
-use super::names::{self, Names};
+use super::columns::{Counts, Row, Sums};
+use super::names::Names;
 use crate::abi::{Column, Header, Kind, Layout, Reason, MAX_COLUMNS};
 use crate::{printable, Attribution, Check, End, Info, Interval, Mark, Missing, OwnerId, Owners};
-use crate::{Record, Sample, Sink, Walker};
-
-type Row<T> = [T; MAX_COLUMNS];
-
-/// Each column's total as the samples so far have it.
-#[derive(Default)]
-pub struct Sums {
-    totals: Row<u64>,
-    any_sample: bool,
-}
-
-impl Sums {
-    pub fn after(columns: &[Column]) -> Self {
-        let mut sums = Self::default();
-        for (total, column) in sums.totals.iter_mut().zip(columns) {
-            *total = column.total;
-        }
-        sums
-    }
-
-    #[inline]
-    pub fn add(&mut self, lows: &[u32]) {
-        self.any_sample = true;
-        for (total, low) in self.totals.iter_mut().zip(lows) {
-            *total = total.wrapping_add(low.wrapping_sub(*total as u32).into());
-        }
-    }
-}
+use crate::{unpadded, Record, Sample, Sink, Walker};
 
 /// The layout that ends a span.
 pub struct Closing<'a> {
@@ -75,16 +49,10 @@ pub struct Span {
     running: Running,
     hit: Option<OwnerId>,
 
-    width: usize,
-    keys: Row<u16>,
-    lows: Row<u32>,
-    missing: Row<Option<Missing>>,
-    complete: bool,
-
-    /// The open interval has counted `deltas` from `start_ns` to `now_ns`.
+    /// The open interval has `counts` from `start_ns` to `now_ns`.
     start_ns: u64,
     now_ns: u64,
-    deltas: Row<u64>,
+    counts: Counts,
 }
 
 impl Span {
@@ -100,14 +68,9 @@ impl Span {
             retired: false,
             running: Running::nobody(Attribution::Joined),
             hit: None,
-            width: 0,
-            keys: Row::default(),
-            lows: Row::default(),
-            missing: Row::default(),
-            complete: true,
             start_ns,
             now_ns: start_ns,
-            deltas: Row::default(),
+            counts: Counts::default(),
         }
     }
 
@@ -132,7 +95,7 @@ impl Span {
         let from_zero =
             self.opening.is_none() && !self.window && (begins || reason == Reason::Join);
         if from_zero {
-            self.set_columns(closing.columns);
+            self.counts.set_columns(closing.columns);
         }
         let replaced = self
             .opening
@@ -143,37 +106,33 @@ impl Span {
         if !sound || (unowned.is_some() && !closing.sums.any_sample) {
             self.split(owners, sink);
         }
-        self.set_missing(missing);
+        self.counts.set_missing(missing);
         if replaced && self.retired {
             // Counters that were retired in good order are not missing: they are not there.
-            self.width = 0;
-            self.complete = true;
+            self.counts.set_columns(&[]);
         }
         self.replay(records, Some(end_ns), owners, sink);
 
         self.now_ns = end_ns;
-        for (delta, tail) in self.deltas.iter_mut().zip(tails) {
-            *delta = delta.wrapping_add(tail);
-        }
+        self.counts.carry(tails);
         self.running = self.identify(layout.owner, owners);
         let was_counting = !matches!(self.opening, None | Some((Reason::Offline, _)));
-        let says_something = !replaced && (!sound || layout.lost != 0 || self.has_counts());
+        let says_something = !replaced && (!sound || layout.lost != 0 || !self.counts.is_zero());
         let runs_on = reason == Reason::Guard
             && sound
             && unowned.is_none()
-            && closing.columns.len() == self.width;
+            && closing.columns.len() == self.counts.keys().len();
         if (self.opening.is_none() && !from_zero) || (begins && !was_counting && !says_something) {
             self.start_ns = end_ns;
         } else if !runs_on {
             let running = unowned.map_or(self.running, Running::nobody);
-            self.emit(End::Layout(reason), running, None, owners, sink);
+            self.end_at_layout(reason, running, owners, sink);
         }
         if unowned.is_some() {
             self.hit = None;
         }
 
-        self.set_columns(closing.columns);
-        self.set_missing(Row::default());
+        self.counts.set_columns(closing.columns);
         self.retired = reason == Reason::Retire || (self.retired && !replaced);
         self.opening = Some((reason, layout.generation));
         sink.check(&Check {
@@ -191,7 +150,8 @@ impl Span {
     /// Releases records that no layout will follow.
     pub fn abandon(&mut self, records: &[u32], owners: &mut Owners, sink: &mut impl Sink) {
         self.split(owners, sink);
-        self.set_missing([Some(Missing::Unchecked); MAX_COLUMNS]);
+        self.counts
+            .set_missing([Some(Missing::Unchecked); MAX_COLUMNS]);
         self.replay(records, None, owners, sink);
     }
 
@@ -203,13 +163,13 @@ impl Span {
         unowned: bool,
     ) -> (Row<u64>, Row<Option<Missing>>) {
         let (mut tails, mut missing) = (Row::default(), Row::default());
-        for (index, &key) in self.keys[..self.width].iter().enumerate() {
+        for (index, &key) in self.counts.keys().iter().enumerate() {
             let column = closing.columns.iter().find(|column| column.key == key);
             let Some(column) = column.filter(|_| !replaced) else {
                 missing[index] = Some(Missing::Unchecked);
                 continue;
             };
-            let tail = { column.total }.checked_sub(closing.sums.totals[index]);
+            let tail = { column.total }.checked_sub(closing.sums.total(index));
             missing[index] = Missing::from_status(column.status).or(match tail {
                 None => Some(Missing::Inconsistent),
                 // Samples hold 32 bits, so any of them may be the one that hides the wrap.
@@ -225,9 +185,21 @@ impl Span {
 
     /// Ends the open interval at the last layout, so that what follows cannot spoil it.
     fn split(&mut self, owners: &Owners, sink: &mut impl Sink) {
-        if self.start_ns != self.now_ns || self.has_counts() {
-            self.emit(End::Layout(Reason::Guard), self.running, None, owners, sink);
+        if self.start_ns != self.now_ns || !self.counts.is_zero() {
+            self.end_at_layout(Reason::Guard, self.running, owners, sink);
         }
+    }
+
+    #[inline(never)]
+    fn end_at_layout(
+        &mut self,
+        reason: Reason,
+        running: Running,
+        owners: &Owners,
+        sink: &mut impl Sink,
+    ) {
+        self.counts.end_at_layout();
+        self.emit(End::Layout(reason), running, None, owners, sink);
     }
 
     fn replay(
@@ -242,11 +214,7 @@ impl Span {
             match record {
                 Record::Sample(sample) => {
                     self.advance(sample.time, end_ns);
-                    let columns = self.deltas.iter_mut().zip(&mut self.lows);
-                    for ((delta, low), &total) in columns.zip(sample.totals) {
-                        *delta = delta.wrapping_add(total.wrapping_sub(*low).into());
-                        *low = total;
-                    }
+                    self.counts.end_at_sample(sample.totals);
                     let running = self.identify(sample.header, owners);
                     let end = End::Sample(sample.kind);
                     self.emit(end, running, Some(&sample), owners, sink);
@@ -261,7 +229,7 @@ impl Span {
                     stream: self.stream,
                     time_ns: marker.time_ns,
                     tid: marker.tid,
-                    text: &printable(names::text(text)),
+                    text: &printable(unpadded(text)),
                 }),
                 Record::Layout(..) => unreachable!("a span ends before its layout"),
             }
@@ -301,11 +269,6 @@ impl Span {
         owners: &Owners,
         sink: &mut impl Sink,
     ) {
-        if !self.complete {
-            for (delta, missing) in self.deltas.iter_mut().zip(self.missing) {
-                *delta = missing.map_or(*delta, |_| 0);
-            }
-        }
         let interval = Interval {
             stream: self.stream,
             start_ns: self.start_ns,
@@ -316,34 +279,12 @@ impl Span {
             hit: self.hit.filter(|_| running.is_irq),
             pc: sample.and_then(Sample::pc),
             overflow_key: sample.and_then(Sample::overflow_key),
-            keys: &self.keys[..self.width],
-            deltas: &self.deltas[..self.width],
-            missing: &self.missing[..self.width],
-            complete: self.complete,
+            keys: self.counts.keys(),
+            deltas: self.counts.deltas(),
+            missing: self.counts.missing(),
+            complete: self.counts.is_complete(),
         };
         sink.interval(&interval, owners);
         self.start_ns = self.now_ns;
-        self.deltas = Row::default();
-    }
-
-    fn has_counts(&self) -> bool {
-        self.deltas[..self.width].iter().any(|&delta| delta != 0)
-    }
-
-    fn set_missing(&mut self, missing: Row<Option<Missing>>) {
-        self.missing = missing;
-        self.complete = missing[..self.width].iter().all(Option::is_none);
-    }
-
-    /// Takes a layout's columns, and carries the open interval over to their order.
-    fn set_columns(&mut self, columns: &[Column]) {
-        let (keys, deltas) = (self.keys, std::mem::take(&mut self.deltas));
-        for (index, column) in columns.iter().enumerate() {
-            let before = keys[..self.width].iter().position(|&key| key == column.key);
-            self.deltas[index] = before.map_or(0, |before| deltas[before]);
-            self.keys[index] = column.key;
-            self.lows[index] = column.total as u32;
-        }
-        self.width = columns.len();
     }
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! The CSV export: a row for each sample and event.
+
 use std::io::{self, Write};
 
 use gharial_capture::{Attribution, Events, Info, Interval, Owners, Sink};
 
-use super::{Exporter, Spellings};
-use crate::files::Output;
+use super::{Exporter, Output, Spellings};
 
 pub struct Csv<W> {
     out: Output<W>,
@@ -59,7 +60,7 @@ impl<W: Write> Sink for Csv<W> {
             shared.number(interval.stream);
         }
         shared.put(match interval.attribution {
-            Attribution::Owner(id) => self.owners.get(id, owners, |owner| {
+            Attribution::Owner(id) => self.owners.get(owners.all(), id.index(), |owner| {
                 let tid = (!owner.is_irq).then(|| owner.id.to_string());
                 format!(",{},{}", tid.unwrap_or_default(), field(&owner.to_string()))
             }),

@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! The JSON export.
+
 use std::io::Write;
 
-use gharial_capture::{Check, Events, Function, Functions, Info, Interval, Mark, Owners, Sink};
+use gharial_capture::{Check, Events, Function, Functions, Info, Interval, Mark};
+use gharial_capture::{Owner, Owners, Sink, Symbol};
 use serde_json::json;
 
-use super::{Exporter, Spellings};
-use crate::files::Output;
+use super::{Exporter, Output, Spellings};
 
 /// One document, with a record on each line.
 pub struct Json<W> {
     out: Output<W>,
     events: Events,
-    /// Each event's name, as a JSON string.
+    /// Each event's name, as a JSON string; and as a field's key, with a comma in front.
     names: Vec<String>,
+    keys: Vec<String>,
     owners: Spellings,
     functions: Functions,
+    symbols: Spellings,
     bus_stream: Option<u32>,
-    separator: &'static str,
+    has_records: bool,
 }
 
 impl<W: Write> Json<W> {
@@ -27,28 +31,46 @@ impl<W: Write> Json<W> {
         out.put(info.owners_are_exact().to_string());
         out.put(",\n\"records\":[");
         let events = Events::new(info);
-        let names = events.all().iter().map(|e| json!(e.name).to_string());
+        let names = Vec::from_iter(events.all().iter().map(|e| json!(e.name).to_string()));
         Self {
             out,
-            names: names.collect(),
+            keys: names.iter().map(|name| format!(",{name}:")).collect(),
+            names,
             events,
             owners: Spellings::default(),
             functions: Functions::default(),
+            symbols: Spellings::default(),
             bus_stream: info.bus_stream,
-            separator: "\n",
+            has_records: false,
         }
     }
 
+    #[inline(always)]
     fn begin(&mut self, kind: &str, stream: u32, time_ns: u64) -> &mut Output<W> {
         self.out.spill();
-        self.out.put(std::mem::replace(&mut self.separator, ",\n"));
-        self.out.put("{\"type\":\"").put(kind).put("\",\"cpu\":");
+        if std::mem::replace(&mut self.has_records, true) {
+            self.out.put(",");
+        }
+        self.out.put("\n{\"type\":\"").put(kind).put("\",\"cpu\":");
         match self.bus_stream == Some(stream) {
             true => self.out.put("null"),
             false => self.out.number(stream),
         };
         self.out.put(",\"time_ns\":").number(time_ns)
     }
+}
+
+fn owner_fields(owner: &Owner) -> String {
+    let (id, pid, name) = (owner.id, owner.pid, json!(owner.name));
+    match owner.is_irq {
+        true => format!("\"irq\":{id},\"comm\":{name}"),
+        false => format!("\"tid\":{id},\"pid\":{pid},\"comm\":{name}"),
+    }
+}
+
+fn symbol_fields(symbol: &Symbol) -> String {
+    let name = json!(Some(&symbol.name).filter(|name| !name.is_empty()));
+    format!(",\"function\":{name},\"object\":{}", json!(symbol.object))
 }
 
 impl<W: Write> Sink for Json<W> {
@@ -63,54 +85,54 @@ impl<W: Write> Sink for Json<W> {
             false => "missing",
         });
         out.put("\"");
-        for (id, before, after) in [
-            (interval.owner(), ",", ""),
-            (interval.hit, ",\"hit\":{", "}"),
-        ] {
-            let Some(id) = id else { continue };
-            let fields = self.owners.get(id, owners, |owner| {
-                let (id, pid, name) = (owner.id, owner.pid, json!(owner.name));
-                match owner.is_irq {
-                    true => format!("\"irq\":{id},\"comm\":{name}"),
-                    false => format!("\"tid\":{id},\"pid\":{pid},\"comm\":{name}"),
-                }
-            });
-            out.put(before).put(fields).put(after);
+        if let Some(id) = interval.owner() {
+            out.put(",")
+                .put(self.owners.get(owners.all(), id.index(), owner_fields));
+        }
+        if let Some(id) = interval.hit {
+            let fields = self.owners.get(owners.all(), id.index(), owner_fields);
+            out.put(",\"hit\":{").put(fields).put("}");
         }
         if let Some(pc) = interval.pc {
-            let location = self.functions.locate(pc, interval, owners);
-            let symbol = &self.functions.symbols()[self.functions.find(location)];
-            let name = Some(&symbol.name).filter(|name| !name.is_empty());
             // As a number, an address would lose its low bits in most readers.
-            write!(
-                out.buffer,
-                ",\"pc\":\"{:#x}\",\"user\":{},\"function\":{},\"object\":{}",
-                pc.address,
-                pc.user,
-                json!(name),
-                json!(symbol.object)
-            )
-            .expect("writing to memory cannot fail");
+            let written = write!(out.buffer, ",\"pc\":\"{:#x}\"", pc.address);
+            written.expect("writing to memory cannot fail");
+            match pc.user {
+                true => out.put(",\"user\":true"),
+                false => out.put(",\"user\":false"),
+            };
+            let location = self.functions.locate(pc, interval.task(owners), owners);
+            let symbol = self.functions.find(location);
+            out.put(
+                self.symbols
+                    .get(self.functions.symbols(), symbol, symbol_fields),
+            );
         }
-        let name = |key| &self.names[self.events.index(key)];
         if let Some(key) = interval.overflow_key.filter(|k| interval.keys.contains(k)) {
-            out.put(",\"overflowed\":").put(name(key));
+            out.put(",\"overflowed\":")
+                .put(&self.names[self.events.index(key)]);
         }
+        let field = |place: usize, key| {
+            &self.keys[self.events.index(key)].as_bytes()[usize::from(place == 0)..]
+        };
         out.put(",\"deltas\":{");
-        for (index, (key, count)) in interval.counts().enumerate() {
-            out.put(if index == 0 { "" } else { "," });
-            out.put(name(key)).put(":");
+        for (place, (key, count)) in interval.counts().enumerate() {
+            out.put(field(place, key));
             match count {
                 Ok(delta) => out.number(delta),
                 Err(_) => out.put("null"),
             };
         }
         if !interval.complete {
-            let mut separator = "},\"missing\":{";
-            for (key, count) in interval.counts() {
-                let Err(missing) = count else { continue };
-                out.put(std::mem::replace(&mut separator, ","));
-                out.put(name(key)).put(":\"").put(missing.name()).put("\"");
+            out.put("},\"missing\":{");
+            let causes = interval
+                .counts()
+                .filter_map(|(key, count)| Some((key, count.err()?)));
+            for (place, (key, cause)) in causes.enumerate() {
+                out.put(field(place, key))
+                    .put("\"")
+                    .put(cause.name())
+                    .put("\"");
             }
         }
         out.put("}}");

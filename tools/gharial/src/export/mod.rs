@@ -4,15 +4,17 @@
 
 mod csv;
 mod json;
+mod output;
 mod perfetto;
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{bail, Result};
-use gharial_capture::{Ending, Error, Owner, OwnerId, Owners, Reader, Sink};
+use gharial_capture::{Ending, Error, Reader, Sink};
 
-use crate::files::{self, Output};
+use self::output::Output;
+use crate::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -88,17 +90,16 @@ fn pump<W: Write>(
     Ok(ending)
 }
 
-/// Each owner's text in some format, made once.
+/// The text in some format of each item of a list that only grows, made once.
 #[derive(Default)]
 struct Spellings(Vec<String>);
 
 impl Spellings {
     #[inline]
-    fn get(&mut self, id: OwnerId, owners: &Owners, spell: impl Fn(&Owner) -> String) -> &str {
-        if self.0.len() <= id.index() {
-            self.0
-                .extend(owners.all()[self.0.len()..].iter().map(spell));
+    fn get<T>(&mut self, all: &[T], index: usize, spell: impl Fn(&T) -> String) -> &str {
+        if self.0.len() <= index {
+            self.0.extend(all[self.0.len()..].iter().map(spell));
         }
-        &self.0[id.index()]
+        &self.0[index]
     }
 }

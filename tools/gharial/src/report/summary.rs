@@ -47,7 +47,7 @@ pub struct Owned {
     pub longest_ns: u64,
     pub is_idle: bool,
     /// The first owner of the same name.
-    pub namesake: Option<OwnerId>,
+    pub namesake: OwnerId,
 }
 
 pub struct Summary {
@@ -66,7 +66,6 @@ pub struct Summary {
     pub first_ns: u64,
     pub last_ns: u64,
     range: Range<u64>,
-    has_pcs: bool,
     namesakes: HashMap<String, OwnerId>,
 }
 
@@ -80,7 +79,7 @@ impl Summary {
             owned: Vec::new(),
             lost: Tally::default(),
             joined: Tally::default(),
-            profile: Profile::default(),
+            profile: Profile::new(),
             incidents: Incidents::new(options.rows),
             timeline: options
                 .html
@@ -89,8 +88,17 @@ impl Summary {
             first_ns: u64::MAX,
             last_ns: 0,
             range: options.range.clone(),
-            has_pcs: info.has_pcs(),
             namesakes: HashMap::new(),
+        }
+    }
+
+    /// Puts an interval on the time axis.
+    #[inline(always)]
+    fn place(&mut self, interval: &Interval<'_>) {
+        self.first_ns = self.first_ns.min(interval.start_ns);
+        self.last_ns = self.last_ns.max(interval.end_ns);
+        if let Some(timeline) = &mut self.timeline {
+            timeline.add(interval, &self.streams[interval.stream as usize].columns);
         }
     }
 
@@ -104,7 +112,7 @@ impl Summary {
                 .or_insert(OwnerId(index as u32));
             self.owned.push(Owned {
                 is_idle: owner.is_idle(),
-                namesake: Some(*first),
+                namesake: *first,
                 ..Owned::default()
             });
         }
@@ -120,13 +128,11 @@ impl Sink for Summary {
         if self.owned.len() != owners.all().len() {
             self.meet(owners);
         }
-        let events = self.events.all().len();
         let stream = &mut self.streams[interval.stream as usize];
         if !stream.columns_hold || stream.columns.present.len() != interval.keys.len() {
-            stream.columns = Columns::new(interval, &self.events);
+            stream.columns = Columns::new(interval.stream, interval.keys, &self.events);
             stream.columns_hold = true;
         }
-        stream.tally.add(interval, &stream.columns, events);
         stream.samples += u64::from(matches!(interval.end, End::Sample(_)));
         if !interval.complete || interval.attribution == Attribution::Lost {
             self.incidents.flawed(interval, &self.events);
@@ -134,13 +140,14 @@ impl Sink for Summary {
 
         let Some(id) = interval.owner() else {
             let joined = interval.attribution == Attribution::Joined;
+            Tally::add([&mut stream.tally], interval, &stream.columns);
             if self.info.bus_stream != Some(interval.stream) {
                 let unowned = if joined {
                     &mut self.joined
                 } else {
                     &mut self.lost
                 };
-                unowned.add(interval, &stream.columns, events);
+                Tally::add([unowned], interval, &stream.columns);
                 stream.handlers.clear();
             }
             if !joined {
@@ -148,37 +155,38 @@ impl Sink for Summary {
             }
             return;
         };
-        let owned = &mut self.owned[id.index()];
-        owned.tally.add(interval, &stream.columns, events);
-        stream.owned_ns += interval.duration_ns();
-        stream.idle_ns += u64::from(owned.is_idle) * interval.duration_ns();
-        // Kinds come in no order, so a branch on them is costly.
-        let is = |kind| interval.end == End::Sample(kind);
+        let (owned, end, duration_ns) = (
+            &mut self.owned[id.index()],
+            interval.end,
+            interval.duration_ns(),
+        );
+        let tallies = [&mut stream.tally, &mut owned.tally, &mut stream.since_pc];
+        Tally::add(tallies, interval, &stream.columns);
+        stream.owned_ns += duration_ns;
+        // Owners and kinds come in no order, so a branch on them is costly.
+        stream.idle_ns += u64::from(owned.is_idle) * duration_ns;
+        let is = |kind| end == End::Sample(kind);
         owned.preempted += u64::from(is(Kind::Preempted));
         owned.blocked += u64::from(is(Kind::Blocked));
         if is(Kind::Interrupted) && stream.handlers.len() < MAX_NESTING {
             stream.handlers.push(interval.end_ns);
         } else if is(Kind::Handled) {
             let start_ns = stream.handlers.pop().unwrap_or(interval.start_ns);
-            let duration_ns = interval.end_ns - start_ns;
-            owned.runs += 1;
-            owned.longest_ns = owned.longest_ns.max(duration_ns);
-            self.incidents.run(Run {
-                duration_ns,
+            let run = Run {
+                duration_ns: interval.end_ns - start_ns,
                 start_ns,
                 stream: interval.stream,
                 irq: id,
                 hit: interval.hit,
-            });
-        }
-        if self.has_pcs {
-            stream.since_pc.add(interval, &stream.columns, events);
+            };
+            owned.runs += 1;
+            owned.longest_ns = owned.longest_ns.max(run.duration_ns);
+            self.incidents.run(run);
         }
         if let Some(pc) = interval.pc {
-            let task = interval
-                .task(owners)
-                .and_then(|id| self.owned[id.index()].namesake);
-            let location = self.profile.functions.locate(pc, interval, owners);
+            let task = interval.task(owners);
+            let location = self.profile.functions.locate(pc, task, owners);
+            let task = task.map(|id| self.owned[id.index()].namesake);
             self.profile.add(task, location, &mut stream.since_pc);
         }
         self.place(interval);
@@ -205,17 +213,5 @@ impl Sink for Summary {
     fn function(&mut self, function: Function) {
         self.profile.settle();
         self.profile.functions.add(function);
-    }
-}
-
-impl Summary {
-    /// Puts an interval on the time axis.
-    #[inline(always)]
-    fn place(&mut self, interval: &Interval<'_>) {
-        self.first_ns = self.first_ns.min(interval.start_ns);
-        self.last_ns = self.last_ns.max(interval.end_ns);
-        if let Some(timeline) = &mut self.timeline {
-            timeline.add(interval, &self.streams[interval.stream as usize].columns);
-        }
     }
 }

@@ -128,11 +128,6 @@ impl Table {
     }
 }
 
-/// `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    crate::number::grouped(number).to_string()
-}
-
 /// A length of time, to about four digits.
 pub fn duration(ns: u64) -> String {
     let (scale, unit) = match ns {

@@ -26,6 +26,8 @@ pub struct Segment {
     lead_ns: u64,
     /// Whether there were others.
     pub mixed: bool,
+    /// Whether some event has [`NO_COUNT`].
+    lacks_counts: bool,
     /// The task that an interrupt hit.
     pub hit: Option<OwnerId>,
 }
@@ -34,6 +36,26 @@ impl Segment {
     /// Whether the owner is sure to have half of the time.
     pub fn has_majority(&self) -> bool {
         self.lead_ns >= (self.end_ns - self.start_ns) / 2
+    }
+
+    /// Owners come in no order, so this avoids branches on them.
+    #[inline(always)]
+    fn extend(&mut self, next: &Self) {
+        let same = self.owner == next.owner;
+        self.end_ns = next.end_ns;
+        self.mixed |= next.mixed | !same;
+        self.lacks_counts |= next.lacks_counts;
+        self.hit = self.hit.filter(|_| self.hit == next.hit);
+        let (Some(owner), Some(rival)) = (self.owner, next.owner) else {
+            self.owner = None;
+            return;
+        };
+        self.owner = Some([owner, rival][usize::from(next.lead_ns > self.lead_ns)]);
+        let leads = [
+            self.lead_ns.abs_diff(next.lead_ns),
+            self.lead_ns + next.lead_ns,
+        ];
+        self.lead_ns = leads[usize::from(same)];
     }
 }
 
@@ -52,10 +74,9 @@ impl Lane {
             let first = self.counts.len() - counts.len();
             let sums = &mut self.counts[first..];
             let gaps_differ = |sums: &[u64]| {
-                let pairs = sums.iter().zip(counts);
-                pairs.fold(false, |any, (&a, &b)| {
-                    any | ((a == NO_COUNT) != (b == NO_COUNT))
-                })
+                let mut pairs = sums.iter().zip(counts);
+                (last.lacks_counts | segment.lacks_counts)
+                    && pairs.any(|(&a, &b)| (a == NO_COUNT) != (b == NO_COUNT))
             };
             if segment.end_ns - last.start_ns <= grain.resolution_ns
                 && (grain.widens_gaps
@@ -66,21 +87,7 @@ impl Lane {
                 for (sum, &count) in sums.iter_mut().zip(counts) {
                     *sum = sum.saturating_add(count);
                 }
-                last.end_ns = segment.end_ns;
-                last.mixed |= segment.mixed || last.owner != segment.owner;
-                if last.hit != segment.hit {
-                    last.hit = None;
-                }
-                if last.owner.is_none() || segment.owner.is_none() {
-                    last.owner = None;
-                } else if last.owner == segment.owner {
-                    last.lead_ns += segment.lead_ns;
-                } else {
-                    if segment.lead_ns > last.lead_ns {
-                        last.owner = segment.owner;
-                    }
-                    last.lead_ns = last.lead_ns.abs_diff(segment.lead_ns);
-                }
+                last.extend(&segment);
                 return false;
             }
         }
@@ -119,8 +126,12 @@ impl Timeline {
         }
     }
 
+    #[inline(always)]
     pub fn add(&mut self, interval: &Interval<'_>, columns: &Columns) {
-        self.row.fill(NO_COUNT);
+        let lacks_counts = !interval.complete || !columns.has_every_event;
+        if lacks_counts {
+            self.row.fill(NO_COUNT);
+        }
         for (&event, (_, count)) in columns.present.iter().zip(interval.counts()) {
             self.row[event] = count.unwrap_or(NO_COUNT);
         }
@@ -130,6 +141,7 @@ impl Timeline {
             owner: interval.owner(),
             lead_ns: interval.duration_ns(),
             mixed: false,
+            lacks_counts,
             hit: interval.hit,
         };
         let lane = &mut self.lanes[interval.stream as usize];

@@ -2,17 +2,18 @@
 
 //! A group of tracks for each CPU: its tasks, interrupts, markers and gaps, and each event's rate.
 
+mod packets;
 mod schema;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use gharial_capture::{Attribution, Events, Info, Interval, Mark, Missing, OwnerId, Owners, Sink};
-use prost::Message;
+use gharial_capture::{Attribution, Check, Events, Info, Interval, Mark};
+use gharial_capture::{Missing, OwnerId, Owners, Sink};
 
+use self::packets::{Counter, Packets};
 use self::schema::*;
-use super::Exporter;
-use crate::files::Output;
+use super::{Exporter, Output};
 
 /// A counter track holds its last value, and cannot be empty. No real rate is below zero.
 const NO_COUNT: f64 = -1.0;
@@ -33,11 +34,11 @@ enum Slice {
     Joined,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Track {
     described: bool,
     slice: Option<Slice>,
-    rate: Option<f64>,
+    rate: Option<(Counter, f64)>,
 }
 
 struct Lane {
@@ -49,22 +50,19 @@ struct Lane {
 
 pub struct Perfetto<W> {
     lanes: BTreeMap<u32, Lane>,
-    packets: Packets<W>,
+    tracks: Tracks<W>,
 }
 
-struct Packets<W> {
-    out: Output<W>,
+/// Writes to the tracks of any lane.
+struct Tracks<W> {
+    packets: Packets<W>,
     events: Events,
     info: Info,
 }
 
 impl<W: Write> Perfetto<W> {
     pub fn new(info: &Info, out: Output<W>) -> Self {
-        let mut packets = Packets {
-            out,
-            events: Events::new(info),
-            info: info.clone(),
-        };
+        let mut packets = Packets::new(out);
         let clocks = [
             (CLOCK_REALTIME, info.clocks.realtime_ns),
             (CLOCK_MONOTONIC, info.clocks.monotonic_ns),
@@ -82,18 +80,22 @@ impl<W: Write> Perfetto<W> {
         });
         Self {
             lanes: BTreeMap::new(),
-            packets,
+            tracks: Tracks {
+                packets,
+                events: Events::new(info),
+                info: info.clone(),
+            },
         }
     }
 
-    fn lane(&mut self, stream: u32) -> (&mut Lane, &mut Packets<W>) {
+    fn lane(&mut self, stream: u32) -> (&mut Lane, &mut Tracks<W>) {
         let lane = self.lanes.entry(stream).or_insert_with(|| Lane {
             stream,
-            tracks: vec![Track::default(); FIRST_EVENT + self.packets.events.all().len()],
+            tracks: vec![Track::default(); FIRST_EVENT + self.tracks.events.all().len()],
             end_ns: 0,
             width: 0,
         });
-        (lane, &mut self.packets)
+        (lane, &mut self.tracks)
     }
 }
 
@@ -103,15 +105,7 @@ impl Lane {
     }
 }
 
-impl<W: Write> Packets<W> {
-    #[inline]
-    fn put(&mut self, mut packet: TracePacket) {
-        packet.trusted_packet_sequence_id = 1;
-        let written = Trace { packet }.encode(&mut self.out.buffer);
-        written.expect("writing to memory cannot fail");
-        self.out.spill();
-    }
-
+impl<W: Write> Tracks<W> {
     #[cold]
     fn describe(&mut self, lane: &mut Lane, track: usize) {
         let mut descriptor = TrackDescriptor {
@@ -149,7 +143,7 @@ impl<W: Write> Packets<W> {
             }
         };
         lane.tracks[track].described = true;
-        self.put(TracePacket {
+        self.packets.put(TracePacket {
             track_descriptor: Some(descriptor.into()),
             ..Default::default()
         });
@@ -161,19 +155,19 @@ impl<W: Write> Packets<W> {
             self.describe(lane, track);
         }
         event.track_uuid = lane.uuid(track);
-        self.put(TracePacket {
-            timestamp: Some(time_ns),
-            timestamp_clock_id: CLOCK_MONOTONIC,
-            track_event: Some(event),
-            ..Default::default()
-        });
+        self.packets.event(time_ns, event);
     }
 
+    #[inline]
     fn rate(&mut self, lane: &mut Lane, track: usize, time_ns: u64, rate: f64) {
-        if lane.tracks[track].rate.replace(rate) != Some(rate) {
-            let mut event = named(TYPE_COUNTER, "", &[]);
-            event.double_counter_value = Some(rate);
-            self.event(lane, track, time_ns, event);
+        if !lane.tracks[track].described {
+            self.describe(lane, track);
+        }
+        let uuid = lane.uuid(track);
+        let first = || (Counter::new(uuid), f64::NAN);
+        let (counter, last) = lane.tracks[track].rate.get_or_insert_with(first);
+        if std::mem::replace(last, rate) != rate {
+            self.packets.count(time_ns, counter, rate);
         }
     }
 
@@ -240,13 +234,13 @@ impl<W: Write> Sink for Perfetto<W> {
         if interval.duration_ns() == 0 {
             return;
         }
-        let (lane, packets) = self.lane(interval.stream);
+        let (lane, tracks) = self.lane(interval.stream);
         if lane.end_ns != interval.start_ns {
-            packets.end_all(lane);
+            tracks.end_all(lane);
             lane.end_ns = interval.start_ns;
         }
         if std::mem::replace(&mut lane.width, interval.keys.len()) != lane.width {
-            packets.end_rates(lane, interval.keys);
+            tracks.end_rates(lane, interval.keys);
         }
 
         let task = interval.task(owners).filter(|&id| !owners[id].is_idle());
@@ -260,26 +254,26 @@ impl<W: Write> Sink for Perfetto<W> {
             (None, Attribution::Joined) => Some(Slice::Joined),
             _ => None,
         };
-        packets.slice(lane, TASKS, task.map(Slice::Owner), owners);
-        packets.slice(lane, INTERRUPTS, irq.map(Slice::Owner), owners);
-        packets.slice(lane, GAPS, gap, owners);
+        tracks.slice(lane, TASKS, task.map(Slice::Owner), owners);
+        tracks.slice(lane, INTERRUPTS, irq.map(Slice::Owner), owners);
+        tracks.slice(lane, GAPS, gap, owners);
 
         let seconds = interval.duration_ns() as f64 / 1e9;
         for (key, count) in interval.counts() {
             let rate = count.map_or(NO_COUNT, |delta| delta as f64 / seconds);
-            let track = FIRST_EVENT + packets.events.index(key);
-            packets.rate(lane, track, interval.start_ns, rate);
+            let track = FIRST_EVENT + tracks.events.index(key);
+            tracks.rate(lane, track, interval.start_ns, rate);
         }
         lane.end_ns = interval.end_ns;
     }
 
     fn marker(&mut self, marker: &Mark<'_>) {
-        let (lane, packets) = self.lane(marker.stream);
+        let (lane, tracks) = self.lane(marker.stream);
         let event = named(TYPE_INSTANT, marker.text, &[("tid", marker.tid)]);
-        packets.event(lane, MARKERS, marker.time_ns, event);
+        tracks.event(lane, MARKERS, marker.time_ns, event);
     }
 
-    fn check(&mut self, check: &gharial_capture::Check) {
+    fn check(&mut self, check: &Check) {
         // The keys may change here, even if their number does not.
         self.lane(check.stream).0.width = usize::MAX;
     }
@@ -287,15 +281,15 @@ impl<W: Write> Sink for Perfetto<W> {
 
 impl<W: Write> Exporter<W> for Perfetto<W> {
     fn output(&mut self) -> &mut Output<W> {
-        &mut self.packets.out
+        &mut self.tracks.packets.out
     }
 
     fn finish(&mut self, caveat: Option<String>) {
         for lane in self.lanes.values_mut() {
-            self.packets.end_all(lane);
+            self.tracks.end_all(lane);
             if let Some(caveat) = &caveat {
                 let event = named(TYPE_INSTANT, caveat, &[]);
-                self.packets.event(lane, GAPS, lane.end_ns, event);
+                self.tracks.event(lane, GAPS, lane.end_ns, event);
             }
         }
     }

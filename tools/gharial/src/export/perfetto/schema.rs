@@ -15,12 +15,8 @@ pub const TYPE_COUNTER: u32 = 4;
 
 pub const ORDERING_EXPLICIT: u32 = 3;
 
-/// Traces can be joined end to end, so each packet is written as a trace of its own.
-#[derive(Message)]
-pub struct Trace {
-    #[prost(message, required, tag = "1")]
-    pub packet: TracePacket,
-}
+/// A trace is nothing but packets, each in a field with this tag.
+pub const TRACE_PACKET_TAG: u32 = 1;
 
 #[derive(Message)]
 pub struct TracePacket {

@@ -2,8 +2,10 @@
 
 //! What a report shows.
 
-mod counts;
 mod moments;
+mod owners;
+mod shown;
+mod streams;
 
 use std::io::{self, Write};
 use std::time::{Duration, UNIX_EPOCH};
@@ -13,8 +15,9 @@ use gharial_capture::Owners;
 use serde::Serialize;
 
 use super::summary::{Stream, Summary};
-use super::table::{duration, grouped, moment, Table};
+use super::table::{duration, moment, Table};
 use super::Options;
+use crate::number::grouped;
 
 #[derive(Serialize)]
 pub struct Report {

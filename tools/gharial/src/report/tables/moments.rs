@@ -3,8 +3,9 @@
 //! The tables whose rows are moments on the timeline.
 
 use super::Source;
+use crate::number::grouped;
 use crate::report::incidents::Cause;
-use crate::report::table::{duration, grouped, moment, Table};
+use crate::report::table::{duration, moment, Table};
 
 /// Handler runs are endless, and only the worst few are of interest.
 const RUN_ROWS_DIVISOR: usize = 4;
