@@ -95,10 +95,10 @@ impl Line {
     }
 
     #[inline(always)]
-    fn read_event(&self, event: usize, row: &[Tally]) -> Reading {
+    fn read_event<const WHOLE: bool>(&self, event: usize, row: &[Tally]) -> Reading {
         let mut reading = match self.lanes[..] {
-            [lane] => Reading::of(event, [&row[lane]]),
-            _ => Reading::of(event, self.lanes.iter().map(|&lane| &row[lane])),
+            [lane] => Reading::of::<WHOLE>(event, [&row[lane]]),
+            _ => Reading::of::<WHOLE>(event, self.lanes.iter().map(|&lane| &row[lane])),
         };
         if reading.is_estimate() && !self.parts.is_empty() {
             reading.count = self
@@ -109,23 +109,26 @@ impl Line {
     }
 
     /// Core types run at different rates, so each is scaled by its own share of time.
-    #[inline(never)]
+    #[cold]
     fn add_parts(&self, event: usize, row: &[Tally], time_ns: u64) -> Option<u64> {
         let parts = || {
             self.parts
                 .iter()
-                .map(|lanes| Reading::of(event, lanes.iter().map(|&lane| &row[lane])))
+                .map(|lanes| Reading::of::<false>(event, lanes.iter().map(|&lane| &row[lane])))
         };
         let whole = parts().map(|part| part.time_ns).sum::<u64>() == time_ns;
         parts().map(|part| part.count.ok().filter(|_| whole)).sum()
     }
 
+    /// `row` has a tally for each lane. See [`Reading::of`] for `WHOLE`.
     #[inline(always)]
-    pub fn read(&self, row: &[Tally]) -> Figures {
-        let reading = self.read_event(self.event, row);
-        let metric = self
-            .metric
-            .value(&reading, |other| self.read_event(other, row));
+    pub fn read<const WHOLE: bool>(&self, row: &[Tally]) -> Figures {
+        let reading = self.read_event::<WHOLE>(self.event, row);
+        let metric = self.metric.value(
+            &reading,
+            #[inline(always)]
+            |other| self.read_event::<WHOLE>(other, row),
+        );
         Figures {
             reading,
             metric,
@@ -137,7 +140,7 @@ impl Line {
     pub fn read_runs(&self, runs: &[&[Tally]]) -> Figures {
         let mean = |event| {
             Reading::mean(&Vec::from_iter(
-                runs.iter().map(|row| self.read_event(event, row)),
+                runs.iter().map(|row| self.read_event::<false>(event, row)),
             ))
         };
         let (reading, spread) = mean(self.event);

@@ -7,6 +7,7 @@ use gharial_capture::abi::Mode;
 
 use super::Reading;
 use crate::events::{fold, Selection};
+use crate::number::float;
 
 /// Generic names of an event and of its divisor, and perf's words for their ratio.
 const RATIOS: [(&str, &str, &str); 13] = [
@@ -114,23 +115,19 @@ impl Metric {
     /// `other` reads another event over the same time.
     #[inline(always)]
     pub fn value(self, reading: &Reading, other: impl FnOnce(usize) -> Reading) -> Option<Value> {
-        let count = reading.count.ok().filter(|_| reading.time_ns != 0)? as f64;
-        let per_ns = count / reading.time_ns as f64;
+        let count = float(reading.count.ok().filter(|_| reading.time_ns != 0)?);
+        let per_ns = count / float(reading.time_ns);
         let (number, unit) = match self {
             Self::Frequency => (per_ns, "GHz"),
             Self::Ratio { divisor, unit } => {
                 // An exact count must not carry an unmarked estimate.
                 let divisor =
                     Some(other(divisor)).filter(|d| reading.is_estimate() || !d.is_estimate())?;
-                let ratio = count / divisor.count.ok().filter(|&count| count != 0)? as f64;
-                (
-                    if unit.starts_with('%') {
-                        ratio * 100.0
-                    } else {
-                        ratio
-                    },
-                    unit,
-                )
+                let ratio = count / float(divisor.count.ok().filter(|&count| count != 0)?);
+                match unit.starts_with('%') {
+                    true => (ratio * 100.0, unit),
+                    false => (ratio, unit),
+                }
             }
             Self::Rate if per_ns >= 1.0 => (per_ns, "G/sec"),
             Self::Rate if per_ns >= 1e-3 => (per_ns * 1e3, "M/sec"),

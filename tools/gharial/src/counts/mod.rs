@@ -103,7 +103,7 @@ struct Lane<'a, C> {
 }
 
 impl<C: Consumer> Sink for Lane<'_, C> {
-    #[inline]
+    #[inline(always)]
     fn interval(&mut self, interval: &Interval, _: &Owners) {
         self.consumer.interval(self.lane, interval, self.rotation);
     }

@@ -4,6 +4,8 @@
 
 use gharial_capture::{Interval, Missing};
 
+use crate::number::scaled;
+
 /// Why there is no count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gap {
@@ -43,7 +45,6 @@ pub struct Tally {
     /// The length of those intervals.
     pub time_ns: u64,
     cells: Box<[Cell]>,
-    is_clear: bool,
 }
 
 impl Tally {
@@ -51,15 +52,13 @@ impl Tally {
         Self {
             time_ns: 0,
             cells: vec![Cell::default(); events].into(),
-            is_clear: true,
         }
     }
 
     /// `event` gives the event that a key stands for.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, interval: &Interval, event: impl Fn(u16) -> Option<usize>) {
         let duration = interval.duration_ns();
-        self.is_clear = false;
         self.time_ns += duration;
         for (&key, delta) in interval.keys.iter().zip(interval.deltas) {
             if let Some(event) = event(key) {
@@ -78,7 +77,6 @@ impl Tally {
 
     /// Marks every count as missing.
     pub fn spoil(&mut self, gap: Gap) {
-        self.is_clear = false;
         self.cells.iter_mut().for_each(|cell| cell.gap = Some(gap));
     }
 
@@ -86,8 +84,14 @@ impl Tally {
         self.cells.iter().any(|cell| cell.gap == Some(Gap::Lost))
     }
 
+    /// Whether it has every event's count for all of its time.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        let is_whole = |cell: &Cell| cell.counted_ns == self.time_ns && cell.gap.is_none();
+        self.cells.iter().all(is_whole)
+    }
+
     pub fn merge(&mut self, other: &Self) {
-        self.is_clear = false;
         self.time_ns += other.time_ns;
         for (cell, other) in self.cells.iter_mut().zip(&other.cells) {
             cell.count += other.count;
@@ -97,13 +101,7 @@ impl Tally {
     }
 
     #[inline]
-    pub fn is_clear(&self) -> bool {
-        self.is_clear
-    }
-
-    #[inline]
     pub fn clear(&mut self) {
-        self.is_clear = true;
         self.time_ns = 0;
         self.cells.fill(Cell::default());
     }
@@ -120,8 +118,13 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// `WHOLE` says that each tally [is whole](Tally::is_whole), which lets the compiler drop all
+    /// that deals with estimates and gaps, here and in the callers.
     #[inline(always)]
-    pub fn of<'a>(event: usize, tallies: impl IntoIterator<Item = &'a Tally>) -> Self {
+    pub fn of<'a, const WHOLE: bool>(
+        event: usize,
+        tallies: impl IntoIterator<Item = &'a Tally>,
+    ) -> Self {
         let (mut count, mut counted_ns, mut time_ns, mut gap) = (0, 0, 0, None);
         for tally in tallies {
             let cell = &tally.cells[event];
@@ -130,11 +133,14 @@ impl Reading {
             time_ns += tally.time_ns;
             gap = gap.or(cell.gap);
         }
+        if WHOLE {
+            (counted_ns, gap) = (time_ns, None);
+        }
         let count = match gap {
             Some(gap) => Err(gap),
             None if counted_ns == time_ns => Ok(count),
             None if counted_ns == 0 => Err(Gap::NoTurn),
-            None => Ok((count as f64 * time_ns as f64 / counted_ns as f64).round() as u64),
+            None => Ok(scaled(count, counted_ns, time_ns)),
         };
         Self {
             count,
@@ -149,9 +155,9 @@ impl Reading {
     }
 
     /// The share of time counted, in hundredths of a percent. An estimate never shows 100%.
-    pub fn share(&self) -> u64 {
+    pub fn share(&self) -> u32 {
         match self.is_estimate() {
-            true => ((self.counted_ns as f64 * 1e4 / self.time_ns as f64) as u64).min(9999),
+            true => ((self.counted_ns as f64 * 1e4 / self.time_ns as f64) as u32).min(9999),
             false => 10_000,
         }
     }
@@ -228,10 +234,11 @@ pub mod tests {
                 turns[event] += 1;
             }
             for event in 0..2 {
-                let reading = Reading::of(event, [&tally]);
+                let reading = Reading::of::<false>(event, [&tally]);
                 let wanted = Some(rates[event] * tally.time_ns).filter(|_| turns[event] > 0);
                 assert_eq!(reading.count, wanted.ok_or(Gap::NoTurn));
                 assert_eq!(reading.share() == 10_000, turns[1 - event] == 0);
+                assert!(!tally.is_whole());
             }
         }
     }
@@ -252,12 +259,17 @@ pub mod tests {
         };
         good.add(&both, |key| Some(key.into()));
         bad.add(&late, |key| Some(key.into()));
+        assert!(good.is_whole() && !bad.is_whole());
+        assert_eq!(
+            Reading::of::<true>(1, [&good]),
+            Reading::of::<false>(1, [&good])
+        );
         good.merge(&bad);
         assert_eq!(
-            Reading::of(0, [&good]).count,
+            Reading::of::<false>(0, [&good]).count,
             Err(Gap::Missing(Missing::Late))
         );
-        assert_eq!(Reading::of(1, [&good]).count, Ok(8));
+        assert_eq!(Reading::of::<false>(1, [&good]).count, Ok(8));
     }
 
     #[test]

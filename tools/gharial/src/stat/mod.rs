@@ -9,6 +9,7 @@ mod style;
 mod timeline;
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::time::Duration;
 
 use anyhow::{bail, Context, Result};
@@ -33,8 +34,10 @@ const DEFAULT_EVENTS: [&str; 6] = [
     "cache-references",
 ];
 
+const CANNOT_WRITE: &str = "cannot write the counts";
+
 impl Consumer for Timeline {
-    #[inline]
+    #[inline(always)]
     fn interval(&mut self, lane: usize, interval: &Interval, rotation: &Rotation) {
         self.add(lane, interval, |key| rotation.event(key));
     }
@@ -55,19 +58,15 @@ struct Stat<'a> {
     selection: &'a Selection,
     metrics: Vec<Metric>,
     watch: Watch,
-    output: Output,
-    lines: Vec<Line>,
+    file: File,
+    /// The first run makes it, once it knows the streams.
+    output: Option<Box<dyn Output>>,
 }
 
 /// Returns the command's exit status.
 pub fn run(args: Args) -> Result<u8> {
-    let mut device = Some(Device::reader()?);
-    let selection = Selection::new(
-        device.as_ref().expect("it is open"),
-        &args.events,
-        &DEFAULT_EVENTS,
-        args.cpus.as_ref(),
-    )?;
+    let mut device = Device::reader()?;
+    let selection = Selection::new(&device, &args.events, &DEFAULT_EVENTS, args.cpus.as_ref())?;
     let bus_event = selection
         .events
         .iter()
@@ -79,19 +78,19 @@ pub fn run(args: Args) -> Result<u8> {
         );
     }
     let mut stat = Stat {
-        output: Output::new(args.open_output()?, args.form()),
+        file: args.open_output()?,
         watch: Watch::new()?,
         args: &args,
         selection: &selection,
         metrics: Metric::choose(&selection)?,
-        lines: Vec::new(),
+        output: None,
     };
     for &pid in &args.pids {
         stat.watch.until_exit(pid)?;
     }
     let (mut runs, mut status) = (Vec::new(), 0);
     loop {
-        runs.push(stat.count(device.take().map_or_else(Device::reader, Ok)?)?);
+        runs.push(stat.count(device)?);
         let last = runs.len() == args.repeat as usize || stat.watch.interrupted;
         if last {
             stat.print(&runs)?;
@@ -103,6 +102,7 @@ pub fn run(args: Args) -> Result<u8> {
         if last {
             return Ok(status);
         }
+        device = Device::reader()?;
     }
 }
 
@@ -127,13 +127,12 @@ impl Stat<'_> {
             self.watch.spawn(command, &priority, follow)?;
         }
 
-        let capture = &counting.capture;
         let streams = counting.cpus();
-        if self.lines.is_empty() {
-            self.lines = Line::all(self.selection, &self.metrics, &streams, args.split());
-            self.output.set_lines(&self.lines);
-        }
-        let start_ns = capture.request.start_ns;
+        let output = self.output.get_or_insert_with(|| {
+            let lines = Line::all(self.selection, &self.metrics, &streams, args.split());
+            output::new(args.form(), lines)
+        });
+        let start_ns = counting.capture.request.start_ns;
         let events = self.selection.events.len();
         let period_ns = period.map(|period| period.total_ns);
         let mut timeline =
@@ -152,14 +151,9 @@ impl Stat<'_> {
             }
             let now_ns = now_ns();
             counting.drain(&mut timeline)?;
-            timeline.rows(
-                if ended { timeline.end_ns } else { now_ns },
-                |time_ns, row| {
-                    self.output
-                        .row(Some(time_ns), self.lines.iter().map(|line| line.read(row)));
-                },
-            );
-            self.output.flush().context("cannot write the counts")?;
+            let until_ns = if ended { timeline.end_ns } else { now_ns };
+            timeline.rows(until_ns, |time_ns, row| output.row(time_ns, row));
+            output.flush(&mut self.file).context(CANNOT_WRITE)?;
             if ended {
                 return Ok(Run {
                     elapsed_ns: timeline.end_ns - start_ns,
@@ -170,57 +164,41 @@ impl Stat<'_> {
     }
 
     fn print(&mut self, runs: &[Run]) -> Result<()> {
-        let Self {
-            args,
-            output,
-            lines,
-            ..
-        } = self;
-        if args.interval.is_some() {
-            let Run {
-                tallies,
-                elapsed_ns,
-            } = &runs[0];
-            output.row(
-                Some(*elapsed_ns),
-                lines.iter().map(|line| line.read(tallies)),
-            );
-        } else {
-            let several = runs.len() > 1;
-            let times = if several {
-                format!(" (mean of {} runs)", runs.len())
-            } else {
-                String::new()
-            };
-            output.prose(&format!("\n Counts for {}{times}:\n\n", args.subject()));
-            let rows = Vec::from_iter(runs.iter().map(|run| &run.tallies[..]));
-            output.row(None, lines.iter().map(|line| line.read_runs(&rows)));
-            output.prose("\n");
-            let mut seconds = |what: &str, of: fn(&Run) -> u64| {
-                let values = Vec::from_iter(runs.iter().map(of));
-                let mean = values.iter().sum::<u64>() as f64 / 1e9 / values.len() as f64;
-                output.prose(&format!("{mean:18.9}  seconds {what}"));
-                output.prose(&match several {
-                    true => format!("  ( +-{:6.2}% )\n", spread(&values)),
-                    false => "\n".into(),
-                });
-            };
-            seconds("elapsed", |run| run.elapsed_ns);
-            if args.follows()
-                && runs
-                    .iter()
-                    .flat_map(|run| &run.tallies)
-                    .all(|tally| !tally.is_spoilt())
-            {
-                seconds("on a CPU", |run| {
-                    run.tallies.iter().map(|tally| tally.time_ns).sum()
-                });
-            }
-            output.prose("\n");
+        let output = self.output.as_deref_mut().expect("there has been a run");
+        match self.args.interval {
+            Some(_) => output.row(runs[0].elapsed_ns, &runs[0].tallies),
+            None => print_totals(output, self.args, runs),
         }
         output.notes();
-        output.flush().context("cannot write the counts")
+        output.flush(&mut self.file).context(CANNOT_WRITE)
     }
+}
+
+fn print_totals(output: &mut dyn Output, args: &Args, runs: &[Run]) {
+    let times = match runs.len() {
+        1 => String::new(),
+        several => format!(" (mean of {several} runs)"),
+    };
+    output.prose(&format!("\n Counts for {}{times}:\n\n", args.subject()));
+    output.totals(&Vec::from_iter(runs.iter().map(|run| &run.tallies[..])));
+    output.prose("\n");
+    let mut seconds = |what: &str, of: fn(&Run) -> u64| {
+        let values = Vec::from_iter(runs.iter().map(of));
+        let mean = values.iter().sum::<u64>() as f64 / 1e9 / values.len() as f64;
+        output.prose(&format!("{mean:18.9}  seconds {what}"));
+        if runs.len() > 1 {
+            output.prose(&format!("  ( +-{:6.2}% )", spread(&values)));
+        }
+        output.prose("\n");
+    };
+    seconds("elapsed", |run| run.elapsed_ns);
+    let mut tallies = runs.iter().flat_map(|run| &run.tallies);
+    if args.follows() && !tallies.any(Tally::is_spoilt) {
+        seconds("on a CPU", |run| {
+            run.tallies.iter().map(|tally| tally.time_ns).sum()
+        });
+    }
+    output.prose("\n");
 }
 
 /// Follows every thread of a process. A thread that is not yet followed can start another at any

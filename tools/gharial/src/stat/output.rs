@@ -2,15 +2,14 @@
 
 //! Gathers `stat`'s output, and writes it in batches.
 
-use std::fs::File;
 use std::io::{self, Write};
 
-use super::pen::{Pen, Phrase};
-use super::style::{Json, Separated, Style, Table};
-use crate::counts::{Figures, Gap, Line};
+use super::pen::{Cached, Pen, Phrase};
+use super::style::{Json, Separated, Style, Table, Unit};
+use crate::counts::{Figures, Gap, Line, Tally};
 
-/// More than a line needs, beside its label and separators.
-const LINE_ROOM: usize = 400;
+/// More than a line needs, beside its label and what [`Style::room`] covers.
+const LINE_ROOM: usize = 300;
 
 pub enum Form {
     Table,
@@ -18,158 +17,178 @@ pub enum Form {
     Json,
 }
 
-/// The parts of a line that never change: its CPU, and what follows its count.
-struct Fixed {
-    cpu: Option<Phrase>,
-    label: Phrase,
+/// Prints some lines in one [`Form`].
+pub trait Output {
+    /// A row of `-I`, with a tally for each lane.
+    fn row(&mut self, time_ns: u64, tallies: &[Tally]);
+
+    /// The mean of whole runs.
+    fn totals(&mut self, runs: &[&[Tally]]);
+
+    /// Text that only the table has.
+    fn prose(&mut self, text: &str);
+
+    /// Explains the marks that were used.
+    fn notes(&mut self);
+
+    fn flush(&mut self, out: &mut dyn Write) -> io::Result<()>;
 }
 
-/// What has been printed.
-#[derive(Default)]
-struct Page {
+pub fn new(form: Form, lines: Vec<Line>) -> Box<dyn Output> {
+    match form {
+        Form::Table => Box::new(Page::new(Table::new(&lines), lines, true)),
+        Form::Separated(separator) => Box::new(Page::new(Separated::new(&separator), lines, false)),
+        Form::Json => Box::new(Page::new(Json, lines, false)),
+    }
+}
+
+/// A line, with the parts of its text that seldom or never change.
+struct Entry {
+    line: Line,
+    head: Option<Phrase>,
+    label: Phrase,
+    unit: Unit,
+}
+
+struct Page<S> {
+    style: S,
+    has_prose: bool,
+    entries: Vec<Entry>,
     /// Only `..length` is text.
     buffer: Vec<u8>,
     length: usize,
-    fixed: Vec<Fixed>,
     row_room: usize,
-    /// What each line of the present row begins with.
     stamp: Phrase,
-    /// The time counted and its share, which most lines of a row have in common; and the times
-    /// that they were written from.
-    times: Phrase,
-    times_ns: Option<(u64, u64)>,
+    /// Most lines of a row have these in common.
+    times: Cached<(u64, u64)>,
+    marks: Marks,
+}
+
+/// The marks that were used.
+#[derive(Default)]
+struct Marks {
     gaps: Vec<Gap>,
-    estimated: bool,
+    estimate: bool,
 }
 
-pub struct Output {
-    file: File,
-    form: Form,
-    page: Page,
+impl Marks {
+    /// Notes a gap, or else an estimate.
+    #[cold]
+    fn note(&mut self, gap: Option<Gap>) {
+        match gap {
+            Some(gap) if self.gaps.contains(&gap) => {}
+            Some(gap) => self.gaps.push(gap),
+            None => self.estimate = true,
+        }
+    }
 }
 
-impl Output {
-    pub fn new(file: File, form: Form) -> Self {
+impl<S: Style> Page<S> {
+    fn new(style: S, lines: Vec<Line>, has_prose: bool) -> Self {
+        let per_cpu = lines.iter().any(|line| line.cpu.is_some());
+        let mut row_room = 0;
+        let entries = Vec::from_iter(lines.into_iter().map(|line| {
+            let place = per_cpu.then(|| line.cpu.map_or("bus".into(), |cpu| format!("CPU{cpu}")));
+            let label = style.label(&line.label);
+            row_room += LINE_ROOM + 3 * style.room() + label.len();
+            Entry {
+                line,
+                head: style.head(place).as_deref().map(Phrase::new),
+                label: Phrase::new(&label),
+                unit: Unit::default(),
+            }
+        }));
         Self {
-            file,
-            form,
-            page: Page::default(),
+            style,
+            has_prose,
+            entries,
+            buffer: Vec::new(),
+            length: 0,
+            row_room,
+            stamp: Phrase::default(),
+            times: Cached::default(),
+            marks: Marks::default(),
         }
     }
 
-    pub fn set_lines(&mut self, lines: &[Line]) {
-        let width = lines
-            .iter()
-            .map(|line| line.label.len())
-            .max()
-            .unwrap_or(0)
-            .max(16);
-        let per_cpu = lines.iter().any(|line| line.cpu.is_some());
-        for Line { label, cpu, .. } in lines {
-            let place = cpu.map_or("bus".into(), |cpu| format!("CPU{cpu}"));
-            let (cpu, label) = match &self.form {
-                Form::Table => (format!("{place:6}"), format!("  {label:width$}  # ")),
-                Form::Separated(sep) if label.contains(sep.as_str()) || label.contains('"') => (
-                    place + sep,
-                    format!("{sep}{sep}\"{}\"{sep}", label.replace('"', "\"\"")),
-                ),
-                Form::Separated(sep) => (place + sep, format!("{sep}{sep}{label}{sep}")),
-                Form::Json => (
-                    format!(r#""cpu" : "{}", "#, place.trim_start_matches("CPU")),
-                    format!(
-                        r#"", "unit" : "", "event" : {}, "#,
-                        serde_json::json!(label)
-                    ),
-                ),
-            };
-            // The label has three separators, and the rest of a line six at most.
-            self.page.row_room += LINE_ROOM + 3 * label.len();
-            self.page.fixed.push(Fixed {
-                cpu: per_cpu.then(|| Phrase::new(&cpu)),
-                label: Phrase::new(&label),
+    #[inline(never)]
+    fn print_row<const WHOLE: bool>(&mut self, time_ns: u64, tallies: &[Tally]) {
+        self.print(
+            Some(time_ns),
+            #[inline(always)]
+            |line| line.read::<WHOLE>(tallies),
+        );
+    }
+
+    #[inline(always)]
+    fn print(&mut self, time_ns: Option<u64>, read: impl Fn(&Line) -> Figures) {
+        let style = &self.style;
+        self.stamp.write(
+            style.room(),
+            #[inline(always)]
+            |pen| style.stamp(pen, time_ns),
+        );
+        self.length = Pen::write(
+            &mut self.buffer,
+            self.length,
+            self.row_room,
+            #[inline(always)]
+            |mut pen| {
+                for entry in &mut self.entries {
+                    pen = pen.phrase(&self.stamp);
+                    if let Some(head) = &entry.head {
+                        pen = pen.phrase(head);
+                    }
+                    let figures = read(&entry.line);
+                    let reading = &figures.reading;
+                    if reading.count.is_err() || reading.is_estimate() {
+                        self.marks.note(reading.count.err());
+                    }
+                    pen = style.count(pen, reading).phrase(&entry.label);
+                    let key = (reading.counted_ns, reading.time_ns);
+                    let times = self
+                        .times
+                        .get(key, style.room(), |pen| style.times(pen, reading));
+                    pen = style.rest(pen, &figures, times, &mut entry.unit).put("\n");
+                }
+                pen
+            },
+        );
+    }
+}
+
+impl<S: Style> Output for Page<S> {
+    fn row(&mut self, time_ns: u64, tallies: &[Tally]) {
+        match tallies.iter().all(Tally::is_whole) {
+            true => self.print_row::<true>(time_ns, tallies),
+            false => self.print_row::<false>(time_ns, tallies),
+        }
+    }
+
+    fn totals(&mut self, runs: &[&[Tally]]) {
+        self.print(None, |line| line.read_runs(runs));
+    }
+
+    fn prose(&mut self, text: &str) {
+        if self.has_prose {
+            self.length = Pen::write(&mut self.buffer, self.length, text.len(), |pen| {
+                pen.put(text)
             });
         }
     }
 
-    /// Text that only the table has.
-    pub fn prose(&mut self, text: &str) {
-        if let Form::Table = self.form {
-            let Page { buffer, length, .. } = &mut self.page;
-            *length = pen(buffer, *length, text.len()).put(text).at;
-        }
-    }
-
-    /// Prints a row, with its time if it is one of `-I`.
-    pub fn row(&mut self, time_ns: Option<u64>, figures: impl Iterator<Item = Figures>) {
-        match &self.form {
-            Form::Table => self.page.row(Table, time_ns, figures),
-            Form::Separated(sep) => match *sep.as_bytes() {
-                // A length that the compiler knows saves a call for each field.
-                [byte] => self.page.row(Separated([byte]), time_ns, figures),
-                _ => self.page.row(Separated(sep), time_ns, figures),
-            },
-            Form::Json => self.page.row(Json, time_ns, figures),
-        }
-    }
-
-    /// Explains the marks that were used.
-    pub fn notes(&mut self) {
-        if self.page.estimated {
+    fn notes(&mut self) {
+        if self.marks.estimate {
             self.prose(
                 " ~ is an estimate: the events took turns, each for the share of time shown.\n",
             );
         }
-        for gap in self.page.gaps.clone() {
+        for gap in self.marks.gaps.clone() {
             self.prose(&format!(" {}: {}.\n", gap.name(), gap.explanation()));
         }
     }
 
-    pub fn flush(&mut self) -> io::Result<()> {
-        let length = std::mem::take(&mut self.page.length);
-        self.file.write_all(&self.page.buffer[..length])
-    }
-}
-
-/// A pen at `length`, with `room` after it.
-#[inline(always)]
-fn pen(buffer: &mut Vec<u8>, length: usize, room: usize) -> Pen<'_> {
-    if buffer.len() < length + room + Pen::SLACK {
-        buffer.resize(length + room + Pen::SLACK, 0);
-    }
-    Pen::new(buffer, length)
-}
-
-impl Page {
-    #[inline(never)]
-    fn row(
-        &mut self,
-        style: impl Style,
-        time_ns: Option<u64>,
-        figures: impl Iterator<Item = Figures>,
-    ) {
-        self.stamp
-            .write(style.room(), |pen| style.stamp(pen, time_ns));
-        let mut pen = pen(&mut self.buffer, self.length, self.row_room);
-        for (fixed, figures) in self.fixed.iter().zip(figures) {
-            let reading = figures.reading;
-            if self.times_ns != Some((reading.counted_ns, reading.time_ns)) {
-                self.times_ns = Some((reading.counted_ns, reading.time_ns));
-                self.times
-                    .write(style.room(), |pen| style.times(pen, &reading));
-            }
-            match reading.count {
-                Ok(_) if reading.is_estimate() => self.estimated = true,
-                Err(gap) if !self.gaps.contains(&gap) => self.gaps.push(gap),
-                _ => {}
-            }
-            pen = pen.phrase(&self.stamp);
-            if let Some(cpu) = &fixed.cpu {
-                pen = pen.phrase(cpu);
-            }
-            pen = style
-                .line(pen, &fixed.label, &self.times, figures)
-                .put("\n");
-        }
-        self.length = pen.at;
+    fn flush(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&self.buffer[..std::mem::take(&mut self.length)])
     }
 }

@@ -2,27 +2,59 @@
 
 //! A line in each of `stat`'s forms: the table, and perf's `-x` and `-j`.
 
-use super::pen::{digits, Pen, Phrase};
-use crate::counts::{Figures, Reading, Value};
+use super::pen::{digits, Cached, Pen, Phrase};
+use crate::counts::{Figures, Line, Reading, Value};
 
 const NOT_COUNTED: &str = "<not counted>";
 const COUNT_WIDTH: usize = 18;
 const UNIT_WIDTH: usize = 20;
 
+/// A line is its row's stamp, and then a head, a count, a label and the rest.
 pub trait Style {
-    /// The most bytes in a stamp, or in the times.
+    /// The most bytes in a stamp, in the times or in a unit.
     fn room(&self) -> usize {
         90
     }
 
-    /// What a line begins with.
     fn stamp<'a>(&self, pen: Pen<'a>, time_ns: Option<u64>) -> Pen<'a>;
+
+    /// `place` is a CPU or the bus, where lines are for one each.
+    fn head(&self, place: Option<String>) -> Option<String>;
+
+    fn count<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a>;
+
+    fn label(&self, label: &str) -> String;
 
     /// The time counted, and its share.
     fn times<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a>;
 
-    /// From the count on.
-    fn line<'a>(&self, pen: Pen<'a>, label: &Phrase, times: &Phrase, figures: Figures) -> Pen<'a>;
+    /// What follows a metric's number.
+    fn unit<'a>(&self, pen: Pen<'a>, unit: &str) -> Pen<'a>;
+
+    fn rest<'a>(&self, pen: Pen<'a>, figures: &Figures, times: &Phrase, unit: &mut Unit)
+        -> Pen<'a>;
+}
+
+/// A line's last unit. Units are static, so their addresses tell them apart.
+#[derive(Default)]
+pub struct Unit(Cached<*const str>);
+
+impl Unit {
+    /// Writes a metric's number, and then its unit.
+    #[inline(always)]
+    fn write<'a>(
+        &mut self,
+        pen: Pen<'a>,
+        style: &impl Style,
+        value: Value,
+        width: usize,
+    ) -> Pen<'a> {
+        let pen = pen.decimal(value.number, width);
+        pen.phrase(
+            self.0
+                .get(value.unit, style.room(), |pen| style.unit(pen, value.unit)),
+        )
+    }
 }
 
 #[inline(always)]
@@ -34,12 +66,22 @@ fn share<'a>(pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
 }
 
 /// perf leaves the percent sign out of the forms for programs.
-#[inline(always)]
 fn bare(unit: &str) -> &str {
     unit.strip_prefix("% ").unwrap_or(unit)
 }
 
-pub struct Table;
+pub struct Table {
+    label_width: usize,
+}
+
+impl Table {
+    pub fn new(lines: &[Line]) -> Self {
+        let widths = lines.iter().map(|line| line.label.len());
+        Self {
+            label_width: widths.fold(16, usize::max),
+        }
+    }
+}
 
 impl Style for Table {
     #[inline(always)]
@@ -50,6 +92,28 @@ impl Style for Table {
         }
     }
 
+    fn head(&self, place: Option<String>) -> Option<String> {
+        place.map(|place| format!("{place:6}"))
+    }
+
+    #[inline(always)]
+    fn count<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
+        let Ok(count) = reading.count else {
+            return pen.spaces(COUNT_WIDTH - NOT_COUNTED.len()).put(NOT_COUNTED);
+        };
+        let padding = COUNT_WIDTH.saturating_sub(digits(count) + (digits(count) - 1) / 3);
+        match reading.is_estimate() {
+            true => pen.spaces(padding.saturating_sub(1)).put("~"),
+            false => pen.spaces(padding),
+        }
+        .number::<true>(count)
+    }
+
+    fn label(&self, label: &str) -> String {
+        let padding = " ".repeat(self.label_width - label.len());
+        format!("  {label}{padding}  # ")
+    }
+
     #[inline(always)]
     fn times<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
         match reading.is_estimate() {
@@ -58,40 +122,27 @@ impl Style for Table {
         }
     }
 
+    fn unit<'a>(&self, pen: Pen<'a>, unit: &str) -> Pen<'a> {
+        pen.put(" ").put(unit)
+    }
+
     #[inline(always)]
-    fn line<'a>(
+    fn rest<'a>(
         &self,
-        mut pen: Pen<'a>,
-        label: &Phrase,
+        pen: Pen<'a>,
+        figures: &Figures,
         times: &Phrase,
-        figures: Figures,
+        unit: &mut Unit,
     ) -> Pen<'a> {
-        let Figures {
-            reading,
-            metric,
-            spread,
-        } = figures;
-        let count = match reading.count {
-            Ok(count) => count,
-            Err(gap) => {
-                let pen = pen.spaces(COUNT_WIDTH - NOT_COUNTED.len()).put(NOT_COUNTED);
-                return pen.phrase(label).put("missing: ").put(gap.name());
-            }
+        let mut pen = match (figures.reading.count, figures.metric) {
+            (Err(gap), _) => return pen.put("missing: ").put(gap.name()),
+            (_, Some(value)) => unit.write(pen, self, value, 4),
+            (_, None) => pen.put("       - "),
         };
-        let padding = COUNT_WIDTH.saturating_sub(digits(count) + (digits(count) - 1) / 3);
-        pen = match reading.is_estimate() {
-            true => pen.spaces(padding.saturating_sub(1)).put("~"),
-            false => pen.spaces(padding),
-        };
-        pen = pen.number::<true>(count).phrase(label);
-        let unit = metric.map_or("", |metric| metric.unit);
-        pen = match metric {
-            Some(metric) => pen.decimal(metric.number, 4).put(" ").put(unit),
-            None => pen.put("       - "),
-        };
-        if spread.is_some() || reading.is_estimate() {
-            pen = pen.spaces(UNIT_WIDTH.saturating_sub(unit.len()));
-            if let Some(spread) = spread {
+        if figures.spread.is_some() || figures.reading.is_estimate() {
+            let used = figures.metric.map_or(0, |value| value.unit.len());
+            pen = pen.spaces(UNIT_WIDTH.saturating_sub(used));
+            if let Some(spread) = figures.spread {
                 pen = pen.put(format!("  ( +-{spread:6.2}% )"));
             }
             pen = pen.phrase(times);
@@ -100,47 +151,80 @@ impl Style for Table {
     }
 }
 
-pub struct Separated<S>(pub S);
+pub struct Separated {
+    text: String,
+    separator: Phrase,
+}
 
-impl<S: AsRef<[u8]> + Copy> Style for Separated<S> {
+impl Separated {
+    pub fn new(separator: &str) -> Self {
+        Self {
+            text: separator.into(),
+            separator: Phrase::new(separator),
+        }
+    }
+}
+
+impl Style for Separated {
+    #[inline(always)]
     fn room(&self) -> usize {
-        30 + 2 * self.0.as_ref().len()
+        40 + 2 * self.text.len()
     }
 
     #[inline(always)]
     fn stamp<'a>(&self, pen: Pen<'a>, time_ns: Option<u64>) -> Pen<'a> {
         match time_ns {
-            Some(ns) => pen.seconds(ns, 0).put(self.0),
+            Some(ns) => pen.seconds(ns, 0).phrase(&self.separator),
             None => pen,
+        }
+    }
+
+    fn head(&self, place: Option<String>) -> Option<String> {
+        place.map(|place| place + &self.text)
+    }
+
+    #[inline(always)]
+    fn count<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
+        match reading.count {
+            Ok(count) => pen.number::<false>(count),
+            Err(_) => pen.put(NOT_COUNTED),
+        }
+    }
+
+    fn label(&self, label: &str) -> String {
+        let sep = &self.text;
+        match label.contains(sep) || label.contains('"') {
+            true => format!("{sep}{sep}\"{}\"{sep}", label.replace('"', "\"\"")),
+            false => format!("{sep}{sep}{label}{sep}"),
         }
     }
 
     #[inline(always)]
     fn times<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
-        share(pen.number::<false>(reading.counted_ns).put(self.0), reading).put(self.0)
+        let pen = pen.number::<false>(reading.counted_ns);
+        share(pen.phrase(&self.separator), reading).phrase(&self.separator)
+    }
+
+    fn unit<'a>(&self, pen: Pen<'a>, unit: &str) -> Pen<'a> {
+        pen.put(&self.text).put(bare(unit))
     }
 
     #[inline(always)]
-    fn line<'a>(
+    fn rest<'a>(
         &self,
         mut pen: Pen<'a>,
-        label: &Phrase,
+        figures: &Figures,
         times: &Phrase,
-        figures: Figures,
+        unit: &mut Unit,
     ) -> Pen<'a> {
-        pen = match figures.reading.count {
-            Ok(count) => pen.number::<false>(count),
-            Err(_) => pen.put(NOT_COUNTED),
-        };
-        pen = pen.phrase(label);
         if let Some(spread) = figures.spread {
-            pen = pen.put(format!("{spread:.2}%")).put(self.0);
+            pen = pen.put(format!("{spread:.2}%")).phrase(&self.separator);
         }
         pen = pen.phrase(times);
         match (figures.metric, figures.reading.count) {
-            (Some(Value { number, unit }), _) => pen.decimal(number, 0).put(self.0).put(bare(unit)),
-            (None, Err(gap)) => pen.put(self.0).put(gap.name()),
-            (None, Ok(_)) => pen.put(self.0),
+            (Some(value), _) => unit.write(pen, self, value, 0),
+            (None, Err(gap)) => pen.phrase(&self.separator).put(gap.name()),
+            (None, Ok(_)) => pen.phrase(&self.separator),
         }
     }
 }
@@ -156,6 +240,26 @@ impl Style for Json {
         }
     }
 
+    fn head(&self, place: Option<String>) -> Option<String> {
+        let cpu = place.map(|place| format!(r#""cpu" : "{}", "#, place.trim_start_matches("CPU")));
+        Some(cpu.unwrap_or_default() + r#""counter-value" : ""#)
+    }
+
+    #[inline(always)]
+    fn count<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
+        match reading.count {
+            Ok(count) => pen.number::<false>(count).put(".000000"),
+            Err(_) => pen.put(NOT_COUNTED),
+        }
+    }
+
+    fn label(&self, label: &str) -> String {
+        format!(
+            r#"", "unit" : "", "event" : {}, "#,
+            serde_json::json!(label)
+        )
+    }
+
     #[inline(always)]
     fn times<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
         let pen = pen
@@ -164,38 +268,31 @@ impl Style for Json {
         share(pen.put(r#", "pcnt-running" : "#), reading)
     }
 
+    fn unit<'a>(&self, pen: Pen<'a>, unit: &str) -> Pen<'a> {
+        pen.put(r#"", "metric-unit" : ""#).put(bare(unit)).put("\"")
+    }
+
     #[inline(always)]
-    fn line<'a>(
+    fn rest<'a>(
         &self,
         mut pen: Pen<'a>,
-        label: &Phrase,
+        figures: &Figures,
         times: &Phrase,
-        figures: Figures,
+        unit: &mut Unit,
     ) -> Pen<'a> {
-        let Figures {
-            reading,
-            metric,
-            spread,
-        } = figures;
-        pen = pen.put(r#""counter-value" : ""#);
-        pen = match reading.count {
-            Ok(count) => pen.number::<false>(count).put(".000000"),
-            Err(_) => pen.put(NOT_COUNTED),
-        };
-        pen = pen.phrase(label);
-        if let Some(spread) = spread {
+        if let Some(spread) = figures.spread {
             pen = pen.put(format!(r#""variance" : {spread:.2}, "#));
         }
         pen = pen.phrase(times);
-        if let Some(Value { number, unit }) = metric {
-            pen = pen.put(r#", "metric-value" : ""#).decimal(number, 0);
-            pen = pen.put(r#"", "metric-unit" : ""#).put(bare(unit)).put("\"");
+        if let Some(value) = figures.metric {
+            pen = unit.write(pen.put(r#", "metric-value" : ""#), self, value, 0);
         }
-        let status = match reading.count {
-            Ok(_) if reading.is_estimate() => "estimate",
-            Ok(_) => "ok",
-            Err(gap) => gap.name(),
-        };
-        pen.put(r#", "status" : ""#).put(status).put("\"}")
+        pen = pen.put(r#", "status" : ""#);
+        match figures.reading.count {
+            Ok(_) if figures.reading.is_estimate() => pen.put("estimate"),
+            Ok(_) => pen.put("ok"),
+            Err(gap) => pen.put(gap.name()),
+        }
+        .put("\"}")
     }
 }

@@ -5,8 +5,6 @@
 //! Boundary `n` is `n` periods after the start. A row ends only at a boundary that every CPU has
 //! a sample for, so a skipped tick makes one longer row rather than a wrong one.
 
-use std::collections::VecDeque;
-
 use gharial_capture::abi::{Kind, Reason};
 use gharial_capture::{Check, End, Interval};
 
@@ -22,10 +20,59 @@ struct Piece {
 }
 
 struct Lane {
-    pieces: VecDeque<Piece>,
+    /// Those from `used` to `filled` wait for a row. The others are clear, and kept for their memory.
+    pieces: Vec<Piece>,
+    used: usize,
+    filled: usize,
     open: Tally,
     /// The boundary that `open` runs towards.
     next_ns: u64,
+}
+
+impl Lane {
+    /// Makes a piece of what is open.
+    #[inline(always)]
+    fn cut(&mut self, first_ns: u64, last_ns: u64, end_ns: u64) {
+        if self.filled == self.pieces.len() {
+            self.grow();
+        }
+        let piece = &mut self.pieces[self.filled];
+        (piece.first_ns, piece.last_ns, piece.end_ns) = (first_ns, last_ns, end_ns);
+        std::mem::swap(&mut piece.tally, &mut self.open);
+        self.filled += 1;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let mut tally = self.open.clone();
+        tally.clear();
+        self.pieces.push(Piece {
+            first_ns: 0,
+            last_ns: 0,
+            end_ns: 0,
+            tally,
+        });
+    }
+
+    /// Moves the pieces that wait to the front.
+    fn compact(&mut self) {
+        let used = std::mem::take(&mut self.used);
+        self.filled -= used;
+        (0..self.filled).for_each(|place| self.pieces.swap(place, used + place));
+    }
+
+    /// The first piece that serves this boundary or a later one, with all before it merged in.
+    #[inline(always)]
+    fn piece_at(&mut self, boundary_ns: u64) -> Option<&Piece> {
+        while self.pieces[self.used..self.filled].first()?.last_ns < boundary_ns {
+            let [early, next] = self.pieces[self.used..self.filled].first_chunk_mut()?;
+            early.tally.merge(&next.tally);
+            next.tally.clear();
+            std::mem::swap(&mut early.tally, &mut next.tally);
+            self.used += 1;
+        }
+        self.pieces.get(self.used)
+    }
 }
 
 pub struct Timeline {
@@ -33,18 +80,21 @@ pub struct Timeline {
     period_ns: u64,
     /// Leave out what no followed task did.
     followed_only: bool,
-    events: usize,
     lanes: Vec<Lane>,
-    /// The row that is being gathered, a tally for each lane, and the boundary that may end it.
+    /// A tally for each lane, clear between rows.
     row: Vec<Tally>,
+    /// The boundary that may end the next row.
     row_ns: u64,
-    spare: Vec<Tally>,
     /// The time of the latest layout.
     pub end_ns: u64,
 }
 
 /// A boundary that no capture reaches.
 const NEVER: u64 = u64::MAX / 2;
+
+fn boundary_before(time_ns: u64, start_ns: u64, period_ns: u64) -> u64 {
+    time_ns - time_ns.saturating_sub(start_ns) % period_ns
+}
 
 impl Timeline {
     /// With no period, there is only the last row.
@@ -56,24 +106,27 @@ impl Timeline {
         followed_only: bool,
     ) -> Self {
         let period_ns = period_ns.unwrap_or(NEVER);
-        let mut timeline = Self {
+        let lane = |_| {
+            let mut lane = Lane {
+                pieces: Vec::new(),
+                used: 0,
+                filled: 0,
+                open: Tally::new(events),
+                next_ns: start_ns,
+            };
+            // A CPU is offline until its first layout.
+            lane.cut(start_ns, u64::MAX, start_ns);
+            lane
+        };
+        Self {
             start_ns,
             period_ns,
             followed_only,
-            events,
-            lanes: Vec::from_iter((0..lanes).map(|_| Lane {
-                pieces: VecDeque::new(),
-                open: Tally::new(events),
-                next_ns: start_ns,
-            })),
+            lanes: (0..lanes).map(lane).collect(),
             row: vec![Tally::new(events); lanes],
             row_ns: start_ns + period_ns,
-            spare: Vec::new(),
             end_ns: start_ns,
-        };
-        // A CPU is offline until its first layout.
-        (0..lanes).for_each(|lane| timeline.cut(lane, start_ns, u64::MAX, start_ns));
-        timeline
+        }
     }
 
     /// The boundary that the next row waits for.
@@ -81,54 +134,35 @@ impl Timeline {
         self.row_ns
     }
 
-    fn boundary_before(&self, time_ns: u64) -> u64 {
-        time_ns - time_ns.saturating_sub(self.start_ns) % self.period_ns
-    }
-
-    #[inline]
-    fn cut(&mut self, lane: usize, first_ns: u64, last_ns: u64, end_ns: u64) {
-        let fresh = self.spare.pop().unwrap_or_else(|| Tally::new(self.events));
-        let lane = &mut self.lanes[lane];
-        let tally = std::mem::replace(&mut lane.open, fresh);
-        lane.pieces.push_back(Piece {
-            first_ns,
-            last_ns,
-            end_ns,
-            tally,
-        });
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, lane: usize, interval: &Interval, event: impl Fn(u16) -> Option<usize>) {
-        let Lane { open, next_ns, .. } = &mut self.lanes[lane];
+        let lane = &mut self.lanes[lane];
         if !self.followed_only || interval.followed {
-            open.add(interval, event);
+            lane.open.add(interval, event);
         } else if interval.owner().is_none() {
-            open.spoil(Gap::Lost);
+            lane.open.spoil(Gap::Lost);
         }
-        if interval.end == End::Sample(Kind::Tick) && interval.end_ns >= *next_ns {
-            let boundary = match interval.end_ns - *next_ns < self.period_ns {
-                true => *next_ns,
-                false => self.boundary_before(interval.end_ns),
+        if interval.end == End::Sample(Kind::Tick) && interval.end_ns >= lane.next_ns {
+            let boundary = match interval.end_ns - lane.next_ns < self.period_ns {
+                true => lane.next_ns,
+                false => boundary_before(interval.end_ns, self.start_ns, self.period_ns),
             };
-            self.lanes[lane].next_ns = boundary + self.period_ns;
-            self.cut(lane, boundary, boundary, interval.end_ns);
+            lane.next_ns = boundary + self.period_ns;
+            lane.cut(boundary, boundary, interval.end_ns);
         }
     }
 
     pub fn check(&mut self, lane: usize, check: &Check) {
         self.end_ns = self.end_ns.max(check.time_ns);
-        let boundary = self.boundary_before(check.time_ns);
-        let Lane {
-            pieces, next_ns, ..
-        } = &mut self.lanes[lane];
-        let offline = pieces.back_mut().filter(|piece| piece.last_ns == u64::MAX);
-        match (offline, check.reason) {
+        let boundary = boundary_before(check.time_ns, self.start_ns, self.period_ns);
+        let (lane, next_ns) = (&mut self.lanes[lane], boundary + self.period_ns);
+        let last = lane.pieces[lane.used..lane.filled].last_mut();
+        match (last.filter(|piece| piece.last_ns == u64::MAX), check.reason) {
             (Some(_), Reason::Offline | Reason::Stop) => {}
-            (Some(piece), _) => (piece.last_ns, *next_ns) = (boundary, boundary + self.period_ns),
+            (Some(offline), _) => (offline.last_ns, lane.next_ns) = (boundary, next_ns),
             // With no rows to release them, pieces would pile up.
             (None, Reason::Offline) if self.period_ns != NEVER => {
-                self.cut(lane, boundary + self.period_ns, u64::MAX, check.time_ns);
+                lane.cut(next_ns, u64::MAX, check.time_ns)
             }
             (None, _) => {}
         }
@@ -138,18 +172,9 @@ impl Timeline {
     pub fn rows(&mut self, now_ns: u64, mut take: impl FnMut(u64, &[Tally])) {
         'row: while self.row_ns <= now_ns {
             let mut end_ns = self.row_ns;
-            for (lane, tally) in self.lanes.iter_mut().zip(&mut self.row) {
-                while lane
-                    .pieces
-                    .front()
-                    .is_some_and(|piece| piece.last_ns < self.row_ns)
-                {
-                    let mut piece = lane.pieces.pop_front().expect("it has a front");
-                    gather(tally, &mut piece.tally);
-                    self.spare.push(piece.tally);
-                }
-                let Some(piece) = lane.pieces.front() else {
-                    return;
+            for lane in &mut self.lanes {
+                let Some(piece) = lane.piece_at(self.row_ns) else {
+                    break 'row;
                 };
                 if piece.first_ns > self.row_ns {
                     self.row_ns = piece.first_ns;
@@ -158,38 +183,25 @@ impl Timeline {
                 end_ns = end_ns.max(piece.end_ns);
             }
             for (lane, tally) in self.lanes.iter_mut().zip(&mut self.row) {
-                gather(tally, &mut lane.pieces[0].tally);
-                if lane.pieces[0].last_ns == self.row_ns {
-                    self.spare
-                        .extend(lane.pieces.pop_front().map(|piece| piece.tally));
-                }
+                let piece = &mut lane.pieces[lane.used];
+                std::mem::swap(tally, &mut piece.tally);
+                lane.used += usize::from(piece.last_ns == self.row_ns);
             }
             take(end_ns - self.start_ns, &self.row);
             self.row.iter_mut().for_each(Tally::clear);
             self.row_ns += self.period_ns;
         }
+        self.lanes.iter_mut().for_each(Lane::compact);
     }
 
     /// All that no row has had.
     pub fn rest(mut self) -> Vec<Tally> {
         for (lane, tally) in self.lanes.iter().zip(&mut self.row) {
-            lane.pieces
-                .iter()
-                .for_each(|piece| tally.merge(&piece.tally));
+            let pieces = &lane.pieces[lane.used..lane.filled];
+            pieces.iter().for_each(|piece| tally.merge(&piece.tally));
             tally.merge(&lane.open);
         }
         self.row
-    }
-}
-
-/// Moves `from` into `to`.
-#[inline]
-fn gather(to: &mut Tally, from: &mut Tally) {
-    if to.is_clear() {
-        std::mem::swap(to, from);
-    } else {
-        to.merge(from);
-        from.clear();
     }
 }
 
@@ -225,7 +237,7 @@ mod tests {
             let (mut total, mut shown) = (0, 0);
             let (mut wanted, mut got) = (Vec::new(), Vec::new());
             let mut take =
-                |time, row: &[Tally]| got.push((time, Reading::of(0, row).count.unwrap()));
+                |time, row: &[Tally]| got.push((time, Reading::of::<false>(0, row).count.unwrap()));
             for step in 1..60 {
                 let (middle, boundary) = (START + step * PERIOD - 40, START + step * PERIOD);
                 let mut all_sampled = true;
@@ -271,7 +283,10 @@ mod tests {
                 }
             }
             assert_eq!(got, wanted);
-            assert_eq!(Reading::of(0, &timeline.rest()).count, Ok(total - shown));
+            assert_eq!(
+                Reading::of::<false>(0, &timeline.rest()).count,
+                Ok(total - shown)
+            );
         }
     }
 }

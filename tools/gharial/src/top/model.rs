@@ -137,7 +137,7 @@ impl Model {
                 .iter()
                 .filter(|line| line.lanes == [lane] && cpu.time_ns != 0)
             {
-                cpu.figures[line.event] = Some(line.read(&all));
+                cpu.figures[line.event] = Some(line.read::<false>(&all));
             }
             let rates = cpu.figures.iter().map(|figures| {
                 let count = figures.as_ref()?.reading.count.ok()?;
@@ -148,10 +148,16 @@ impl Model {
         }
         self.period_ns = all.iter().map(|tally| tally.time_ns).max().unwrap_or(0);
         self.lost = lost.contains(&true);
-        self.tasks = Vec::from_iter(busy.into_iter().map(|(&id, tallies)| Task {
-            owner: owners[id].clone(),
-            time_ns: tallies.iter().map(|tally| tally.time_ns).sum(),
-            figures: self.totals.iter().map(|line| line.read(tallies)).collect(),
+        self.tasks = Vec::from_iter(busy.into_iter().map(|(&id, tallies)| {
+            Task {
+                owner: owners[id].clone(),
+                time_ns: tallies.iter().map(|tally| tally.time_ns).sum(),
+                figures: self
+                    .totals
+                    .iter()
+                    .map(|line| line.read::<false>(tallies))
+                    .collect(),
+            }
         }));
         self.sort();
     }
