@@ -8,12 +8,9 @@ use super::{
 };
 use crate::{
     os::cpu::Here,
-    pmu::{
-        driver::Driver,
-        identity::{
-            Pmu,
-            Version, //
-        }, //
+    pmu::identity::{
+        Pmu,
+        Version, //
     }, //
 };
 
@@ -38,9 +35,5 @@ pub(crate) fn set(here: &Here, on: bool) {
         (true, false) => READ_COUNTERS,
     };
     Bank::of(here).user_access.set(value);
-    Driver {
-        pmu: &unit.pmu,
-        cpu: here,
-    }
-    .set_user_access(value);
+    unit.pmu.driver(here).set_user_access(value);
 }

@@ -15,22 +15,13 @@ use super::{
 use crate::{
     abi::Status,
     os::cpu::Here,
-    pmu::{
-        driver::Driver,
-        registers::CYCLES, //
-    }, //
+    pmu::registers::CYCLES, //
 };
 
 impl Group {
     /// Takes counters and columns from the bank, and starts the counters.
     pub(super) fn take_direct(&mut self, here: &Here) -> Result<(), Obstacle> {
-        let (bank, driver) = (
-            Bank::of(here),
-            Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            },
-        );
+        let (bank, driver) = (Bank::of(here), self.pmu.driver(here));
         let mut free = (self.pmu.event_counters() | (1 << CYCLES)) & !bank.used.get();
         let mut regions = bank.regions.get();
         // Those whose own counter is free go first, so that no other takes it.
@@ -81,13 +72,7 @@ impl Group {
         if self.mask == 0 {
             return;
         }
-        let (bank, driver) = (
-            Bank::of(here),
-            Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            },
-        );
+        let (bank, driver) = (Bank::of(here), self.pmu.driver(here));
         driver.disable(self.mask);
         bank.set_interrupt(driver, self.mask, false);
         let mut regions = bank.regions.get();
@@ -107,13 +92,7 @@ impl Group {
     }
 
     pub(super) fn program_direct(&mut self, here: &Here, number: usize) {
-        let (bank, driver) = (
-            Bank::of(here),
-            Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            },
-        );
+        let (bank, driver) = (Bank::of(here), self.pmu.driver(here));
         let counter = &mut self.counters[number];
         let Some(index) = counter.index else { return };
         driver.disable(1 << index);
@@ -139,10 +118,7 @@ impl Group {
 
     #[inline(always)]
     pub(super) fn advance_direct(&mut self, here: &Here, number: usize) {
-        let driver = Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        };
+        let driver = self.pmu.driver(here);
         let counter = &mut self.counters[number];
         let Some(index) = counter.index else { return };
         let has_flag = || driver.overflows() & (1 << index) != 0;
@@ -164,13 +140,7 @@ impl Group {
 
     #[inline(always)]
     pub(super) fn arm_direct(&mut self, here: &Here, number: usize) {
-        let (bank, driver) = (
-            Bank::of(here),
-            Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            },
-        );
+        let (bank, driver) = (Bank::of(here), self.pmu.driver(here));
         let counter = &mut self.counters[number];
         let Some(index) = counter.index else { return };
         if counter.alarm.is_some() != (bank.interrupting.get() & (1 << index) != 0) {
@@ -197,13 +167,7 @@ impl Group {
             return Status::Exact;
         }
         (0..self.len()).for_each(|counter| self.advance_direct(here, counter));
-        let (bank, driver) = (
-            Bank::of(here),
-            Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            },
-        );
+        let (bank, driver) = (Bank::of(here), self.pmu.driver(here));
         let intact = driver.is_counting(self.mask)
             && driver.has_own_widths()
             && (driver.interrupts() ^ bank.interrupting.get()) & self.mask == 0
@@ -225,10 +189,7 @@ impl Group {
     /// Sets everything up after a loss of power.
     pub(super) fn restore_direct(&mut self, here: &Here) {
         if self.mask != 0 {
-            Bank::of(here).reset(Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            });
+            Bank::of(here).reset(self.pmu.driver(here));
             (0..self.len()).for_each(|counter| self.program_direct(here, counter));
         }
     }

@@ -182,10 +182,7 @@ impl Group {
             self.take_direct(here)
         };
         let result = taken.and_then(|()| {
-            let driver = Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            };
+            let driver = self.pmu.driver(here);
             let tried = self
                 .counters
                 .iter()
@@ -286,10 +283,7 @@ impl Group {
         if self.leased {
             self.repair_leases(here);
         } else if self.mask != 0 {
-            bank.reset(Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            });
+            bank.reset(self.pmu.driver(here));
         }
     }
 

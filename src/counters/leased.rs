@@ -10,12 +10,9 @@ use super::{
 use crate::{
     abi::Status,
     os::cpu::Here,
-    pmu::{
-        driver::Driver,
-        registers::{
-            Registers,
-            CYCLES, //
-        }, //
+    pmu::registers::{
+        Registers,
+        CYCLES, //
     }, //
 };
 
@@ -23,21 +20,14 @@ impl Group {
     /// Checks what perf has granted.
     pub(super) fn take_leases(&mut self, here: &Here) -> Result<(), Obstacle> {
         self.locate(here);
-        let driver = Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        };
         if self.counters.iter().any(|counter| counter.index.is_none()) {
             return Err(Obstacle::Taken);
         }
         // Whoever turned the PMU off or slowed it down did so before we began.
-        if !driver.is_counting(self.mask) {
+        if !self.pmu.driver(here).is_counting(self.mask) {
             self.repair_leases(here);
         }
-        let driver = Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        };
+        let driver = self.pmu.driver(here);
         let intact = self
             .counters
             .iter()
@@ -47,10 +37,7 @@ impl Group {
 
     /// Finds out which hardware counter each lease has. perf moves them as other events come and go.
     pub(super) fn locate(&mut self, here: &Here) {
-        let driver = Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        };
+        let driver = self.pmu.driver(here);
         self.leases.locate(here);
         let mut mask = 0;
         for (counter, lease) in self.counters.iter_mut().zip(self.leases.all()) {
@@ -80,10 +67,7 @@ impl Group {
         let (counted, _) = held.last_seen();
         held.shift((total as u32).wrapping_sub(counted));
         counter.last = total as u32 as usize;
-        let driver = Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        };
+        let driver = self.pmu.driver(here);
         counter.type_value = driver.type_of(held.index);
         // perf's driver for Krait does this only when a CPU starts.
         if held.index < CYCLES {
@@ -116,10 +100,7 @@ impl Group {
             return Status::Exact;
         }
         self.locate(here);
-        let driver = Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        };
+        let driver = self.pmu.driver(here);
         let mut throttled = false;
         for (counter, lease) in self.counters.iter_mut().zip(self.leases.all()) {
             let Some(held) = lease.held(here) else {
@@ -163,11 +144,7 @@ impl Group {
 
     /// Mends what the holders share. The caller programs the counters.
     pub(super) fn repair_leases(&mut self, here: &Here) {
-        Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        }
-        .stop_dividing();
+        self.pmu.driver(here).stop_dividing();
         if let Some(held) = self.leases.all().iter().find_map(|lease| lease.held(here)) {
             held.resume_pmu();
         }

@@ -15,7 +15,6 @@ use crate::{
         cpu::Here, //
     },
     pmu::{
-        driver::Driver,
         event::Event,
         registers::{
             Mask,
@@ -51,14 +50,6 @@ pub(crate) struct Gauge {
 }
 
 impl Group {
-    #[inline(always)]
-    fn driver<'a>(&'a self, here: &'a Here) -> Driver<'a, &'a Here> {
-        Driver {
-            pmu: &self.pmu,
-            cpu: here,
-        }
-    }
-
     /// Reads a counter, if it is where the last check found it. This is safe inside perf's handler.
     pub(crate) fn reading(&self, here: &Here, number: usize) -> Option<Reading> {
         self.gauge(here, number).map(|gauge| Reading {
@@ -106,7 +97,7 @@ impl Group {
         let gained = here.count(index).checked_sub(gauge.raw)?;
         let calm = self.offset(index)? == gauge.offset
             && here.read(Register::Pmovsr) & gauge.bit == 0
-            && self.driver(here).is_counting(gauge.bit)
+            && self.pmu.driver(here).is_counting(gauge.bit)
             && self.repairs == Bank::of(here).repairs.get();
         calm.then_some(gauge.count.wrapping_add(gained as u64))
     }
@@ -127,7 +118,7 @@ impl Group {
     /// Adds one to a counter, if it counts software increments.
     pub(crate) fn increment(&self, here: &Here, number: usize) {
         if let Some(reading) = self.reading(here, number).filter(|it| it.index < CYCLES) {
-            self.driver(here).increment(1 << reading.index);
+            self.pmu.driver(here).increment(1 << reading.index);
         }
     }
 
@@ -156,7 +147,7 @@ impl Group {
             return Err(EOPNOTSUPP);
         }
         self.change_lease(here, number, event)?;
-        if !self.counters[number].is_intact(self.driver(here)) {
+        if !self.counters[number].is_intact(self.pmu.driver(here)) {
             self.change_lease(here, number, old)?;
             return Err(EOPNOTSUPP);
         }

@@ -35,11 +35,16 @@ const INCLUDE_EL2: usize = 1 << 27;
 /// Drives the PMU of the CPU that `cpu` reaches.
 #[derive(Clone, Copy)]
 pub(crate) struct Driver<'a, R> {
-    pub(crate) pmu: &'a Pmu,
-    pub(crate) cpu: R,
+    pmu: &'a Pmu,
+    cpu: R,
 }
 
 impl Pmu {
+    #[inline(always)]
+    pub(crate) fn driver<R>(&self, cpu: R) -> Driver<'_, R> {
+        Driver { pmu: self, cpu }
+    }
+
     /// The raw code by which perf's driver knows the cycle counter.
     pub(crate) fn perf_cycles_code(&self) -> u32 {
         if self.version >= Version::V3 {
