@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-//! Sampling every so many events: which samples are owed, and which a storm has cost.
+//! Sampling every so many events: which samples are owed, and which have been missed.
 
 use kernel::prelude::*;
 
@@ -120,19 +120,22 @@ impl Periods {
         }
     }
 
-    /// Follows a check of the group. Returns how many samples a storm has cost since the last.
+    /// Follows a check of the group. Returns how many samples have been missed since the last: in a
+    /// storm, or for want of an interrupt. Taking them now would give them all one program counter.
     pub(super) fn settle(&mut self, here: &Here, group: &mut Group, now: u64) -> u64 {
-        let Some(until) = self.muted_until else {
-            return 0;
-        };
+        let muted = self.muted_until.is_some();
         let totals = (0..).map_while(|counter| group.total(counter));
         let missed = self
             .periods
             .iter_mut()
             .zip(totals)
-            .map(|(it, (_, total))| it.catch_up(total.value()))
+            .map(|(it, (_, total))| {
+                // The latest period's interrupt may be waiting for this check to end.
+                let grace = if muted { 0 } else { it.events };
+                it.catch_up(total.value().saturating_sub(grace.into()))
+            })
             .sum();
-        if now >= until {
+        if self.muted_until.is_some_and(|until| now >= until) {
             self.muted_until = None;
             self.set_alarms(group, Some(here));
         }

@@ -22,6 +22,8 @@ pub(super) struct Bank {
     pub(super) used: Cell<Mask>,
     /// Those of them whose overflow interrupt is on.
     pub(super) interrupting: Cell<Mask>,
+    /// The interrupts since the last that one of those had raised.
+    pub(super) strays: Cell<u32>,
     pub(super) regions: Cell<Regions>,
     /// Counts repairs. One holder's repair hides the damage from the others.
     pub(super) repairs: Cell<u32>,
@@ -32,6 +34,7 @@ pub(super) struct Bank {
 static BANKS: PerCpu<Bank> = per_cpu!(Bank {
     used: Cell::new(0),
     interrupting: Cell::new(0),
+    strays: Cell::new(0),
     regions: Cell::new(Regions::EMPTY),
     repairs: Cell::new(0),
     user_access: Cell::new(0),

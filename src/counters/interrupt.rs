@@ -20,10 +20,12 @@ use crate::{
         },
         irq::{
             self,
-            Line, //
+            Line,
+            Source, //
         }, //
     },
     pmu::registers::{
+        Mask,
         Register,
         Registers, //
     },
@@ -149,17 +151,46 @@ impl Drop for Use {
     }
 }
 
+/// So many interrupts in a row with no overflow show that the line is not the PMU's.
+const MOST_STRAYS: u32 = 1000;
+
 struct Overflow;
 
-impl irq::Handler for Overflow {
-    fn handle(here: &Here) -> bool {
-        let raised = here.read(Register::Pmovsr) & here.read(Register::Pmintenset);
-        // The line is a level, so an interrupt that someone else turned on would never end.
-        let foreign = raised & !Bank::of(here).interrupting.get();
-        if foreign != 0 {
-            here.write(Register::Pmintenclr, foreign);
+impl Overflow {
+    /// The line is a level, so an interrupt that no holder answers for would never end.
+    #[cold]
+    fn silence(here: &Here, raised: Mask) -> Source {
+        let bank = Bank::of(here);
+        // With nothing raised too: QEMU's line stays up through a CPU's reset, until such a write.
+        here.write(Register::Pmintenclr, raised & !bank.interrupting.get());
+        if raised != 0 {
+            return Source::Pmu;
         }
+        bank.strays.set(bank.strays.get().saturating_add(1));
+        if bank.strays.get() == MOST_STRAYS {
+            let cpu = here.cpu();
+            pr_err!(
+                "the overflow line of CPU {cpu} is not the PMU's: check the device tree or irq=\n"
+            );
+        }
+        if bank.strays.get() < MOST_STRAYS {
+            Source::Unknown
+        } else {
+            Source::Stuck
+        }
+    }
+}
+
+impl irq::Handler for Overflow {
+    fn handle(here: &Here) -> Source {
+        let bank = Bank::of(here);
+        let raised = here.read(Register::Pmovsr) & here.read(Register::Pmintenset);
+        // Another's interrupt comes again once ours is dealt with.
+        if raised & bank.interrupting.get() == 0 {
+            return Self::silence(here, raised);
+        }
+        bank.strays.set(0);
         clients::overflow(here, Pc::interrupted(), false);
-        raised != 0
+        Source::Pmu
     }
 }

@@ -23,10 +23,17 @@ use super::{
 const FIRST_PPI: u32 = 16;
 const FIRST_SPI: u32 = 32;
 
+/// Where an interrupt came from.
+pub(crate) enum Source {
+    Pmu,
+    Unknown,
+    /// Something that holds the line up, and would keep the CPU for ever.
+    Stuck,
+}
+
 /// Handles the interrupt.
 pub(crate) trait Handler {
-    /// Returns whether the PMU had raised it.
-    fn handle(here: &Here) -> bool;
+    fn handle(here: &Here) -> Source;
 }
 
 /// Finds the line of one CPU in a device-tree node with any of these `compatible` strings.
@@ -83,13 +90,23 @@ impl Line {
         /// # Safety
         ///
         /// This must run as a hard-interrupt handler.
-        unsafe extern "C" fn enter<H: Handler>(_: c_int, _: *mut c_void) -> bindings::irqreturn_t {
+        unsafe extern "C" fn enter<H: Handler>(
+            irq: c_int,
+            _: *mut c_void,
+        ) -> bindings::irqreturn_t {
             // SAFETY: The handler is never threaded, so interrupts are off, and it is no NMI.
-            if H::handle(unsafe { Here::assume() }) {
-                compat::IRQ_HANDLED
-            } else {
-                compat::IRQ_NONE
+            match H::handle(unsafe { Here::assume() }) {
+                Source::Pmu => return compat::IRQ_HANDLED,
+                Source::Unknown => {}
+                // The kernel turns a stuck line off by itself, unless it is a per-CPU one.
+                // SAFETY: The line is ours, and its handler holds no lock of it.
+                Source::Stuck => unsafe {
+                    if glue::gharial_irq_is_percpu(irq as u32) {
+                        bindings::disable_percpu_irq(irq as u32);
+                    }
+                },
             }
+            compat::IRQ_NONE
         }
 
         // SAFETY: The kernel checks the number, and `drop` frees the line.

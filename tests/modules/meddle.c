@@ -8,6 +8,7 @@
  *   idle=deep   runs the CPU PM notifiers and scrambles the PMU in between
  *   idle=denied the same, but a notifier refuses and so nothing is lost
  *   hold=MS     keeps interrupts off
+ *   jam=1       holds up interrupt 30, that of the timer which Linux leaves alone; 0 lets go
  *
  * It also gives the board a suspend to RAM that scrambles the PMU, and wakes it from s2idle.
  */
@@ -48,6 +49,8 @@ REGISTER(ccnt, pmccntr_el0, "c9, c13, 0")
 REGISTER(type, pmxevtyper_el0, "c9, c13, 1")
 REGISTER(count, pmxevcntr_el0, "c9, c13, 2")
 REGISTER(interrupts, pmintenset_el1, "c9, c14, 1")
+REGISTER(timer_value, cntp_tval_el0, "c14, c2, 0")
+REGISTER(timer_control, cntp_ctl_el0, "c14, c2, 1")
 
 #define ENABLE		BIT(0)
 #define RESET_COUNTS	(BIT(1) | BIT(2))
@@ -210,6 +213,12 @@ static void hold(void *text)
 		cpu_relax();
 }
 
+static void jam(void *text)
+{
+	set_timer_value(0);
+	set_timer_control(sysfs_streq(text, "1") ? ENABLE : 0);
+}
+
 /* How many increments `add` has made, over all CPUs. */
 static unsigned long long added;
 module_param(added, ullong, 0644);
@@ -228,6 +237,7 @@ module_param_call(add, act, NULL, add, 0200);
 module_param_call(spoil, act, NULL, spoil, 0200);
 module_param_call(idle, idle, NULL, NULL, 0200);
 module_param_call(hold, act, NULL, hold, 0200);
+module_param_call(jam, act, NULL, jam, 0200);
 
 #ifdef CONFIG_SUSPEND
 static int lose_power(suspend_state_t state)

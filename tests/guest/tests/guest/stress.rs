@@ -28,6 +28,16 @@ fn passes_every_checker(vm: Vm) {
 on_boards!(passes_every_checker: both);
 
 #[test]
+fn outlives_a_bad_overflow_line() {
+    for board in ["cortex-a15", "cortex-a53"] {
+        stress(
+            Vm::new(board, Holding::Direct).with(["--kernel", "debug"]),
+            "stray",
+        );
+    }
+}
+
+#[test]
 fn takes_overflows_as_nmis() {
     let vm = Vm::new("cortex-a53", Holding::Leased)
         .with(["--kernel", "debug", "--machine", "gic-version=3"])
