@@ -6,6 +6,7 @@ pub(crate) mod cpu_set;
 mod names;
 mod overflow;
 pub(crate) mod plan;
+mod probes;
 mod recorder;
 pub(crate) mod ring;
 pub(crate) mod session;
@@ -15,13 +16,11 @@ pub(crate) mod stream;
 mod ticker;
 mod triggers;
 
-use crate::os::{
-    irq_work,
-    probe, //
-};
+use crate::os::irq_work;
 
 /// The layer's share of loading and unloading. No capture may be running when it is dropped.
 pub(crate) struct Service {
+    _probes: probes::Service,
     _wake: irq_work::Registration<ring::Wake>,
 }
 
@@ -31,15 +30,7 @@ impl Service {
     /// Call this once, before anything else in this layer.
     pub(crate) unsafe fn new() -> Self {
         // SAFETY: The caller's promise.
-        let _wake = unsafe { ring::init() };
-        Self { _wake }
-    }
-}
-
-impl Drop for Service {
-    fn drop(&mut self) {
-        probe::wait_for_dropped();
-        // SAFETY: No capture runs, and the last probe has returned.
-        unsafe { triggers::FOLLOWED.free() };
+        let (_probes, _wake) = unsafe { (probes::Service::new(), ring::init()) };
+        Self { _probes, _wake }
     }
 }

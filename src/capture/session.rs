@@ -18,6 +18,7 @@ use super::{
         self,
         Plan, //
     },
+    probes::Probes,
     recorder::{
         BusRecorder,
         Recorder, //
@@ -33,8 +34,7 @@ use super::{
     },
     triggers::{
         self,
-        with_recorder,
-        Probes, //
+        with_recorder, //
     }, //
 };
 use crate::{

@@ -7,6 +7,7 @@ use core::cell::Cell;
 use kernel::{
     prelude::*,
     sync::atomic::{
+        Acquire,
         Atomic,
         Relaxed, //
     }, //
@@ -20,7 +21,6 @@ use crate::{
         Kind, //
     },
     os::{
-        compat::EOPNOTSUPP,
         cpu::{
             per_cpu,
             Here,
@@ -29,8 +29,7 @@ use crate::{
         probe::{
             OnBirth,
             OnIrq,
-            OnSwitch,
-            Probe, //
+            OnSwitch, //
         },
         task::Task,
         tid_set::TidSet,
@@ -39,10 +38,6 @@ use crate::{
             Expiry,
             Timers, //
         }, //
-    },
-    refusal::{
-        refusal,
-        Outcome, //
     }, //
 };
 
@@ -51,6 +46,8 @@ static RECORDERS: PerCpu<Cell<Option<KBox<Recorder>>>> = per_cpu!(Cell::new(None
 static TICKS: Timers<Triggers> = Timers::new();
 
 pub(super) static FOLLOWED: TidSet = TidSet::new();
+/// Not 0 while a capture follows tasks. The probes linger after it.
+pub(super) static FOLLOWING: Atomic<u32> = Atomic::new(0);
 /// The thread to follow from its next `execve`, or 0.
 pub(super) static FOLLOW_ON_EXEC: Atomic<u32> = Atomic::new(0);
 
@@ -96,46 +93,7 @@ pub(super) fn notice_followed(recorder: &mut Recorder, here: &Here) {
     }
 }
 
-/// The probes that a capture needs. Making and dropping them takes the CPU hotplug lock.
-pub(super) struct Probes {
-    _switch: Option<Probe>,
-    _irq: Option<[Probe; 2]>,
-    _birth: Option<[Probe; 2]>,
-}
-
-impl Probes {
-    pub(super) fn new(wanted: u32) -> Outcome<Self> {
-        let wants = |flags: u32| wanted & flags != 0;
-        if wants(flags::FOLLOW) {
-            FOLLOWED.clear()?;
-            FOLLOW_ON_EXEC.store(0, Relaxed);
-        }
-        let on_switch = if wants(flags::FOLLOW) {
-            Probe::on_switch::<Following>
-        } else {
-            Probe::on_switch::<Triggers>
-        };
-        let probes = || -> Result<Self> {
-            Ok(Self {
-                _switch: wants(flags::ON_SWITCH | flags::FOLLOW)
-                    .then(on_switch)
-                    .transpose()?,
-                _irq: wants(flags::ON_IRQ)
-                    .then(Probe::on_irq::<Triggers>)
-                    .transpose()?,
-                _birth: wants(flags::FOLLOW)
-                    .then(Probe::on_birth::<Following>)
-                    .transpose()?,
-            })
-        };
-        probes().map_err(|error| match error == EOPNOTSUPP {
-            true => refusal!(error, "this kernel has no tracepoints, so task switches and interrupts cannot be seen: build it with gharial.config, or count whole CPUs by time"),
-            false => error.into(),
-        })
-    }
-}
-
-struct Triggers;
+pub(super) struct Triggers;
 
 impl Expiry for Triggers {
     #[inline(always)]
@@ -182,7 +140,7 @@ impl OnIrq for Triggers {
 }
 
 /// The triggers of a capture that follows tasks. Switches among them, or among the rest, are free.
-struct Following;
+pub(super) struct Following;
 
 impl OnSwitch for Following {
     #[inline(always)]
@@ -202,15 +160,20 @@ impl OnSwitch for Following {
     }
 }
 
+/// Whether a thread passes its mark on. None may while the last capture's marks are being cleared.
+fn has_heirs(tid: u32) -> bool {
+    FOLLOWING.load(Acquire) != 0 && FOLLOWED.contains(tid)
+}
+
 impl OnBirth for Following {
     fn forked(here: &Here, child: &Task) {
         // This also clears the mark of a dead task whose id the child has been given.
-        FOLLOWED.set(child.tid(), FOLLOWED.contains(here.task().tid()));
+        FOLLOWED.set(child.tid(), has_heirs(here.task().tid()));
     }
 
     fn executing(here: &Here, old_tid: u32) {
         // A thread that calls `execve` takes over its process's id.
-        if FOLLOW_ON_EXEC.cmpxchg(old_tid, 0, Relaxed).is_ok() || FOLLOWED.contains(old_tid) {
+        if FOLLOW_ON_EXEC.cmpxchg(old_tid, 0, Relaxed).is_ok() || has_heirs(old_tid) {
             FOLLOWED.set(here.task().tid(), true);
             with_recorder(here, |recorder| notice_followed(recorder, here));
         }

@@ -11,7 +11,11 @@ use kernel::{
 
 use super::{
     cpu::Here,
-    glue, //
+    glue,
+    linger::{
+        self,
+        Linger, //
+    }, //
 };
 
 const CPU_PM_ENTER: c_ulong = 0;
@@ -32,6 +36,7 @@ struct Blocks([Opaque<bindings::notifier_block>; 2]);
 unsafe impl Sync for Blocks {}
 
 static BLOCKS: Blocks = Blocks([Opaque::zeroed(), Opaque::zeroed()]);
+static UNREGISTER: Linger<Unregister> = Linger::new();
 
 struct Users {
     count: usize,
@@ -44,7 +49,9 @@ global_lock! {
 }
 
 /// Lets [`Watch`]es be made.
-pub(crate) struct Service(());
+pub(crate) struct Service {
+    _unregister: linger::Registration<Unregister>,
+}
 
 impl Service {
     /// # Safety
@@ -70,23 +77,17 @@ impl Service {
             bindings::NOTIFY_OK as c_int
         }
 
-        // SAFETY: By the caller's promise, nothing uses the lock or the blocks yet.
-        unsafe {
+        // SAFETY: By the caller's promise, nothing uses the statics yet.
+        let _unregister = unsafe {
             USERS.init();
             // perf's notifier has priority 0.
             for (block, priority) in BLOCKS.0.iter().zip([1, -1]) {
                 (*block.get()).notifier_call = Some(notify::<C>);
                 (*block.get()).priority = priority;
             }
-        }
-        Self(())
-    }
-}
-
-impl Drop for Service {
-    fn drop(&mut self) {
-        // SAFETY: This may be called from any task.
-        unsafe { glue::gharial_cpu_pm_release_now() };
+            UNREGISTER.register()
+        };
+        Self { _unregister }
     }
 }
 
@@ -111,18 +112,20 @@ impl Drop for Watch {
     fn drop(&mut self) {
         USERS.lock().count -= 1;
         // Unregistering waits for RCU, for longer than a short capture lasts.
-        // SAFETY: `Service` flushes the work before the module goes.
-        unsafe { glue::gharial_cpu_pm_release_soon() };
+        UNREGISTER.schedule();
     }
 }
 
-#[no_mangle]
-extern "C" fn gharial_cpu_pm_release() {
-    let mut users = USERS.lock();
-    if users.count == 0 && core::mem::take(&mut users.registered) {
-        for block in &BLOCKS.0 {
-            // SAFETY: The block is on the chain.
-            unsafe { glue::gharial_cpu_pm_unregister(block.get()) };
+struct Unregister;
+
+impl linger::Job for Unregister {
+    fn run() {
+        let mut users = USERS.lock();
+        if users.count == 0 && core::mem::take(&mut users.registered) {
+            for block in &BLOCKS.0 {
+                // SAFETY: The block is on the chain.
+                unsafe { glue::gharial_cpu_pm_unregister(block.get()) };
+            }
         }
     }
 }

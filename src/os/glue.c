@@ -100,23 +100,14 @@ void gharial_cpu_pm_unregister(struct notifier_block *block)
 	cpu_pm_unregister_notifier(block);
 }
 
-void gharial_cpu_pm_release(void);
-
-static void cpu_pm_release(struct work_struct *work)
+void gharial_init_delayed_work(struct delayed_work *work, work_func_t func)
 {
-	gharial_cpu_pm_release();
+	INIT_DELAYED_WORK(work, func);
 }
 
-static DECLARE_DELAYED_WORK(cpu_pm_release_work, cpu_pm_release);
-
-void gharial_cpu_pm_release_soon(void)
+void gharial_delay_work_a_second(struct delayed_work *work)
 {
-	mod_delayed_work(system_dfl_wq, &cpu_pm_release_work, HZ);
-}
-
-void gharial_cpu_pm_release_now(void)
-{
-	flush_delayed_work(&cpu_pm_release_work);
+	mod_delayed_work(system_dfl_wq, work, HZ);
 }
 
 struct device_node *gharial_of_find_compatible(const char *compatible)

@@ -28,8 +28,11 @@ extern "C" {
     pub(super) fn gharial_probes_sync();
     pub(super) fn gharial_cpu_pm_register(block: *mut bindings::notifier_block) -> c_int;
     pub(super) fn gharial_cpu_pm_unregister(block: *mut bindings::notifier_block);
-    pub(super) fn gharial_cpu_pm_release_soon();
-    pub(super) fn gharial_cpu_pm_release_now();
+    pub(super) fn gharial_init_delayed_work(
+        work: *mut bindings::delayed_work,
+        func: bindings::work_func_t,
+    );
+    pub(super) fn gharial_delay_work_a_second(work: *mut bindings::delayed_work);
     pub(super) fn gharial_of_find_compatible(compatible: *const c_char) -> *mut c_void;
     pub(super) fn gharial_of_put(node: *mut c_void);
     pub(super) fn gharial_of_irq(node: *mut c_void, index: c_int) -> c_int;

@@ -10,6 +10,7 @@ mod glue;
 pub(crate) mod hotplug;
 pub(crate) mod irq;
 pub(crate) mod irq_work;
+pub(crate) mod linger;
 pub(crate) mod mmio;
 pub(crate) mod module;
 pub(crate) mod on_cpu;
@@ -21,5 +22,4 @@ pub(crate) mod sysfs;
 pub(crate) mod task;
 pub(crate) mod tid_set;
 pub(crate) mod timer;
-
 pub(crate) mod wait;

@@ -62,6 +62,17 @@ equal "increment deltas" "$(sum rows SW_INCR)" "$(value cnt1)"
 equal "increments over hotplug" "$(value cnt1)" $((last ? 2000 * (last + 1) : 1000))
 grep -q ',spin,' rows || fail "no sample belongs to the workload"
 
+# The probes that followed a command linger, and must add nothing to the next capture.
+if [ -d /sys/kernel/tracing/events ]; then
+	switches() { sed -n 's/^ctxt //p' /proc/stat; }
+	put 0 $G/tick
+	before=$(switches)
+	gharial stat -o /dev/null -e cycles -- true && start
+	for _ in $(seq 100); do usleep 1; done
+	stop
+	between "samples of switches" "$(stat_of samples)" 100 $(($(switches) - before))
+fi
+
 # Only the chosen CPUs count.
 put 0 $G/cpus
 start
