@@ -31,7 +31,6 @@ struct Period {
 
 impl Period {
     /// Moves past `total`, and returns how many periods have ended.
-    #[inline]
     fn catch_up(&mut self, total: u64) -> u64 {
         let Some(beyond) = total.checked_sub(self.next).filter(|_| self.events != 0) else {
             return 0;
@@ -41,6 +40,23 @@ impl Period {
             .next
             .wrapping_add(ended.wrapping_mul(self.events.into()));
         ended
+    }
+
+    /// Moves past `total`, and notes the samples that are owed. Those beyond bearing are `missed`.
+    #[inline]
+    fn incur(&mut self, total: u64, missed: &mut u64) {
+        if total.wrapping_sub(self.next) < self.events.into() {
+            (self.next, self.owed) = (self.next.wrapping_add(self.events.into()), 1);
+        } else {
+            self.incur_late(total, missed);
+        }
+    }
+
+    #[cold]
+    fn incur_late(&mut self, total: u64, missed: &mut u64) {
+        let ended = self.catch_up(total);
+        self.owed = ended.min(MOST_AT_ONCE) as u32;
+        *missed += ended.saturating_sub(MOST_AT_ONCE);
     }
 }
 
@@ -85,19 +101,15 @@ impl Periods {
         }
     }
 
-    /// Finds out what an interrupt owes. Returns how many samples it must give up.
+    /// Finds out what an interrupt owes. The samples that it must give up are added to `missed`.
     #[inline]
-    pub(super) fn collect(&mut self, here: &Here, group: &mut Group) -> u64 {
-        let mut given_up = 0;
+    pub(super) fn collect(&mut self, here: &Here, group: &mut Group, missed: &mut u64) {
         group.overflow(here, |counter, _, total| {
             let period = self.periods.get_mut(counter)?;
-            let ended = period.catch_up(total);
-            period.owed = ended.min(MOST_AT_ONCE) as u32;
-            self.owing |= u32::from(ended > 0) << counter;
-            given_up += ended.saturating_sub(MOST_AT_ONCE);
+            period.incur(total, missed);
+            self.owing |= u32::from(period.owed > 0) << counter;
             Some(period.next)
         });
-        given_up
     }
 
     /// Takes one sample off the debt, and returns its counter's key.

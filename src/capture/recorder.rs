@@ -281,7 +281,8 @@ impl Recorder {
             return;
         };
         let now = timer::now();
-        self.stream.stats.throttled += counters.periods.collect(here, &mut counters.group);
+        let missed = &mut self.stream.stats.throttled;
+        counters.periods.collect(here, &mut counters.group, missed);
         let (flags, [low, high]) = Self::pc_fields(pc.unwrap_or(Pc {
             address: 0,
             user: false,

@@ -44,8 +44,8 @@ pub(crate) const MAX_BYTES: u32 = 64 << 20;
 /// Room for any record; and for a name and a layout together.
 pub(crate) const RECORD_WORDS: usize = 128;
 /// A record is written in one piece, running on past the end if need be. This much memory follows
-/// the ring, so that no length that fits a byte can reach beyond it.
-const SPILL_WORDS: usize = 256;
+/// the ring, so that no length made of two bytes can reach beyond it.
+const SPILL_WORDS: usize = 512;
 
 /// Where a record is put together, in place.
 pub(crate) type Record = [u32; RECORD_WORDS];
@@ -195,14 +195,14 @@ impl Rings {
 
 /// # Invariants
 ///
-/// While `room` is not 0, the writer is open: `ring` is there, `head_word` is its head, `cursor` is
-/// its word at position `head`, and at least `room` words remain before its end.
+/// While `head` is not `limit`, the writer is open: `ring` is there, `head_word` is its head, and its
+/// word at each position from `head` up to `limit` lies that many words after `origin`.
 pub(super) struct Writer {
-    cursor: NonNull<u32>,
-    head_word: NonNull<u32>,
     head: u32,
-    /// The words until the ring ends, fills or should be read: one test covers all three.
-    room: u32,
+    /// Where the ring ends, fills or should be read: one test covers all three.
+    limit: u32,
+    origin: *mut u32,
+    head_word: NonNull<u32>,
     /// The words kept free: for the record under way, and for the last layout.
     reserve: u32,
     ring: Option<Arc<Ring>>,
@@ -215,10 +215,10 @@ impl Writer {
     /// A closed writer. It has no ring if another writer has had that one.
     pub(super) fn new(ring: Option<&Arc<Ring>>) -> Self {
         Self {
-            cursor: NonNull::dangling(),
+            origin: core::ptr::null_mut(),
             head_word: NonNull::dangling(),
             head: 0,
-            room: 0,
+            limit: 0,
             reserve: 2 * RECORD_WORDS as u32,
             ring: ring
                 .filter(|ring| ring.has_writer.xchg(1, Relaxed) == 0)
@@ -232,30 +232,29 @@ impl Writer {
 
     #[inline(always)]
     pub(super) fn is_open(&self) -> bool {
-        self.room != 0
+        self.head != self.limit
     }
 
-    /// Has `fill` write a record and return its length, unless the writer is closed or `fill` gives
-    /// up. The writer closes when the ring is full.
+    /// Has `fill` write a record and return its length beyond `fixed` words, unless the writer is
+    /// closed or `fill` gives up. The writer closes when the ring is full.
     #[inline(always)]
     pub(super) fn write(
         &mut self,
         here: &Here,
+        fixed: u8,
         fill: impl FnOnce(&mut Record) -> Option<u8>,
     ) -> Option<()> {
-        if !self.is_open() {
+        let (start, room) = (self.head, self.limit.wrapping_sub(self.head));
+        if room == 0 {
             return None;
         }
+        let record = self.origin.wrapping_add(start as usize);
         // SAFETY: By the invariants, these words are in the ring or its spill, and only we write them.
-        let words = u32::from(fill(unsafe { self.cursor.cast().as_mut() })?);
-        self.head = self.head.wrapping_add(words);
-        if words < self.room {
-            self.room -= words;
-            // SAFETY: The new cursor is before the ring's end, and the head word is the ring's.
-            unsafe {
-                self.cursor = self.cursor.add(words as usize);
-                shared::store_release(self.head_word, self.head);
-            }
+        let words = u32::from(fill(unsafe { &mut *record.cast() })?) + u32::from(fixed);
+        self.head = start.wrapping_add(words);
+        if words < room {
+            // SAFETY: The head word is the ring's.
+            unsafe { shared::store_release(self.head_word, self.head) };
         } else {
             self.pass_limit(here, words);
         }
@@ -270,7 +269,7 @@ impl Writer {
         // is far from the ring's start. The head word is the ring's.
         unsafe {
             if past_start < words {
-                let spill = self.cursor.add((words - past_start) as usize);
+                let spill = ring.word(0).add(ring.words as usize);
                 ring.word(0)
                     .copy_from_nonoverlapping(spill, past_start as usize);
             }
@@ -301,12 +300,16 @@ impl Writer {
         );
         let to_end = ring.words - (self.head & (ring.words - 1));
         // INVARIANT: Everything that an open writer needs is set here.
-        (self.cursor, self.head_word) = (ring.word(self.head), ring.head_word());
-        self.room = free.min(to_end).min(to_wake);
+        self.origin = ring
+            .word(self.head)
+            .as_ptr()
+            .wrapping_sub(self.head as usize);
+        self.head_word = ring.head_word();
+        self.limit = self.head.wrapping_add(free.min(to_end).min(to_wake));
     }
 
     pub(super) fn close(&mut self) {
-        self.room = 0;
+        self.limit = self.head;
     }
 
     /// Whether the reader has freed enough to make opening worth a layout.

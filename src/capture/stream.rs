@@ -68,6 +68,8 @@ pub(super) type Visitor<'a> = &'a mut dyn FnMut(&Spec, &mut Total);
 
 pub(super) struct Stream {
     writer: Writer,
+    /// The samples since the last layout, which takes them into `stats`.
+    recent: u32,
     pub(super) stats: Stats,
     /// How much of `stats` the reader has been told.
     reported: Stats,
@@ -97,6 +99,7 @@ impl Stream {
     pub(super) fn new() -> Self {
         Self {
             writer: Writer::new(None),
+            recent: 0,
             stats: Stats::default(),
             reported: Stats::default(),
             generation: Wrapping(0),
@@ -133,9 +136,10 @@ impl Stream {
         tail: [u32; TAIL],
         read: impl FnOnce(&mut [u32; MAX_COLUMNS]) -> Option<u8>,
     ) {
-        self.stats.samples = self.stats.samples.wrapping_add(1);
+        self.recent = self.recent.wrapping_add(1);
         let written = self.writer.write(
             here,
+            2 + TAIL as u8,
             #[inline(always)]
             |record| {
                 let [first, time, rest @ ..] = record;
@@ -144,7 +148,7 @@ impl Stream {
                 if TAIL > 0 {
                     *rest.get_mut(columns.into()..)?.first_chunk_mut()? = tail;
                 }
-                Some(columns.wrapping_add(2 + TAIL as u8))
+                Some(columns)
             },
         );
         if written.is_none() {
@@ -170,7 +174,7 @@ impl Stream {
         };
         let text = text.split(|&byte| byte == 0).next().unwrap_or_default();
         self.writer
-            .write(here, |record| with_text(record, &name, text, Kind::Name));
+            .write(here, 0, |record| with_text(record, &name, text, Kind::Name));
     }
 
     pub(super) fn marker(&mut self, here: &Here, tid: u32, now: u64, text: &[u8]) -> Option<()> {
@@ -179,7 +183,7 @@ impl Stream {
             tid,
             time_ns: now,
         };
-        self.writer.write(here, |record| {
+        self.writer.write(here, 0, |record| {
             with_text(record, &marker, text, Kind::Marker)
         })
     }
@@ -199,13 +203,14 @@ impl Stream {
         moment: Moment,
         columns: impl FnOnce(Visitor<'_>),
     ) {
+        self.stats.samples += u64::from(core::mem::take(&mut self.recent));
         let (stats, reported, generation) = (&self.stats, &mut self.reported, self.generation.0);
         let news = |all: u64, reported: &mut u64| {
             let news = (all - *reported).min(u32::MAX.into());
             *reported += news;
             news as u32
         };
-        let written = self.writer.write(here, |record| {
+        let written = self.writer.write(here, 0, |record| {
             let (start, rest) = record.as_mut_bytes().split_at_mut(size_of::<Layout>());
             let mut places = rest.chunks_exact_mut(size_of::<Column>());
             let mut bytes = start.len();

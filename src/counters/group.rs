@@ -14,6 +14,7 @@ use super::{
         Obstacle,
         Permit, //
     },
+    read::Order,
     total::Total, //
 };
 use crate::{
@@ -35,6 +36,7 @@ use crate::{
         event::Event,
         identity::Pmu,
         registers::{
+            members,
             Mask,
             CYCLES, //
         }, //
@@ -73,9 +75,11 @@ pub(super) struct Counter {
 impl Counter {
     /// The events from `total` to the next overflow.
     pub(super) fn distance(&self, total: u64) -> u32 {
-        self.alarm.map_or(MAX_PERIOD, |alarm| {
-            alarm.saturating_sub(total).clamp(1, MAX_PERIOD.into()) as u32
-        })
+        match self.alarm.map(|alarm| alarm.wrapping_sub(total) as i64) {
+            Some(..=0) => 1,
+            Some(near) if near < MAX_PERIOD.into() => near as u32,
+            _ => MAX_PERIOD,
+        }
     }
 
     /// Whether the hardware, if it has any, is set to its event.
@@ -102,8 +106,7 @@ enum State {
 pub(crate) struct Group {
     /// The hardware counters in use.
     pub(super) mask: Mask,
-    /// Those of them that a sample reads in a loop.
-    pub(super) scattered: Mask,
+    pub(super) order: Order,
     pub(super) leased: bool,
     /// Direct: what to add to each hardware counter.
     pub(super) offsets: [u32; MAX_COLUMNS],
@@ -114,7 +117,7 @@ pub(crate) struct Group {
     pub(super) repairs: u32,
     interrupt: Option<interrupt::Use>,
     /// The counters that have ever had an alarm, by their place in the group.
-    alarmed: u32,
+    alarmed: Mask,
     state: State,
     checked_at: u64,
     /// Checks that found a count missing.
@@ -143,7 +146,7 @@ impl Group {
         }
         Ok(Self {
             mask: 0,
-            scattered: 0,
+            order: Order::default(),
             leased: false,
             offsets: [0; MAX_COLUMNS],
             leases: Leases::new(),
@@ -170,6 +173,7 @@ impl Group {
         self.state = State::Counting;
         self.checked_at = timer::now();
         self.repairs = Bank::of(here).repairs.get();
+        self.set_mask(0);
         let Permit { leases, interrupt } = permit.ok_or(Obstacle::Taken)?;
         self.leased = !leases.is_empty();
         self.interrupt = interrupt;
@@ -332,10 +336,7 @@ impl Group {
         here: &Here,
         mut due: impl FnMut(usize, u64, u64) -> Option<u64>,
     ) {
-        let mut rest = self.alarmed;
-        while rest != 0 {
-            let number = rest.trailing_zeros() as usize;
-            rest &= rest - 1;
+        for number in members(self.alarmed) {
             let Some(alarm) = self.counters[number].alarm else {
                 continue;
             };
@@ -344,6 +345,9 @@ impl Group {
             let total = counter.total.value();
             if total >= alarm {
                 counter.alarm = due(number, alarm, total);
+                if let (Some(next), Some(held)) = (counter.alarm, self.leases.held(here, number)) {
+                    held.expect_period(next.wrapping_sub(alarm));
+                }
             } else if total < counter.overflows_at {
                 continue;
             }

@@ -182,6 +182,7 @@ impl Overflow {
 }
 
 impl irq::Handler for Overflow {
+    #[inline(always)]
     fn handle(here: &Here) -> Source {
         let bank = Bank::of(here);
         let raised = here.read(Register::Pmovsr) & here.read(Register::Pmintenset);

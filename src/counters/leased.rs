@@ -62,7 +62,7 @@ impl Group {
         };
         let total = counter.total.value();
         let distance = counter.distance(total);
-        held.restart(distance);
+        held.restart(|_| distance);
         counter.overflows_at = total + u64::from(distance);
         let (counted, _) = held.last_seen();
         held.shift((total as u32).wrapping_sub(counted));
@@ -87,8 +87,8 @@ impl Group {
         let counter = &mut self.counters[number];
         if let Some(held) = self.leases.held(here, number) {
             let distance = counter.distance(counter.total.value());
-            held.restart(distance);
             counter.overflows_at = counter.total.value() + u64::from(distance);
+            held.overflow_at(counter.overflows_at as u32);
         }
     }
 

@@ -13,53 +13,55 @@ use crate::{
     abi::MAX_COLUMNS,
     os::cpu::Here,
     pmu::registers::{
+        members,
         Mask,
         Registers,
         CYCLES, //
     }, //
 };
 
-/// Visits the counters of a mask with their columns, until `visit` returns `None`.
-///
-/// Counters are handed out from 0 up, and most cores have six at most. For those, and for the cycle
-/// counter, the number is a constant here, so that reading one needs no dispatch. The others are
-/// in `rest`.
-#[inline(always)]
-fn in_column_order(
-    mask: Mask,
-    mut rest: Mask,
-    mut visit: impl FnMut(usize, usize) -> Option<()>,
-) -> Option<()> {
-    macro_rules! leading {
-        ($($counter:literal)*) => {
-            'run: {
-                $(
-                    if mask & (1 << $counter) == 0 {
-                        break 'run $counter;
-                    }
-                    visit($counter, $counter)?;
-                )*
-                6
-            }
-        };
-    }
-    let mut column = leading!(0 1 2 3 4 5);
-    if mask & (1 << CYCLES) != 0 {
-        visit(CYCLES, column)?;
-        column += 1;
-    }
-    while rest != 0 {
-        visit(rest.trailing_zeros() as usize, column)?;
-        (column, rest) = (column + 1, rest & (rest - 1));
-    }
-    Some(())
+/// How many counters, from 0 up, are read with no loop. They are handed out in that order, and few
+/// cores have more. As a type, it needs no check of its bounds.
+#[derive(Clone, Copy, Default)]
+enum Run {
+    #[default]
+    Zero,
+    One,
+    Two,
+    Three,
+    Four,
+    Five,
+    Six,
+}
+
+/// A group's hardware counters, laid out to be read. Columns are in the order of their numbers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Order {
+    leading: Run,
+    /// The counters after that run.
+    rest: Mask,
+    /// The columns, with those of counters that have no hardware.
+    columns: u8,
 }
 
 impl Group {
     /// Notes which hardware counters are in use.
     pub(super) fn set_mask(&mut self, mask: Mask) {
+        let leading = match mask.trailing_ones() {
+            0 => Run::Zero,
+            1 => Run::One,
+            2 => Run::Two,
+            3 => Run::Three,
+            4 => Run::Four,
+            5 => Run::Five,
+            _ => Run::Six,
+        };
         self.mask = mask;
-        self.scattered = mask & !(1 << CYCLES) & (Mask::MAX << mask.trailing_ones().min(6));
+        self.order = Order {
+            leading,
+            rest: mask & (Mask::MAX << leading as u32),
+            columns: self.len() as u8,
+        };
     }
 
     /// The low half of the total on one of our hardware counters.
@@ -76,21 +78,41 @@ impl Group {
         }
     }
 
+    /// Most counters' numbers are constants here, so that reading one needs no dispatch.
     #[inline(always)]
     fn read_as<const LEASED: bool>(
         &self,
         here: &Here,
         columns: &mut [u32; MAX_COLUMNS],
     ) -> Option<()> {
-        in_column_order(
-            self.mask,
-            self.scattered,
-            #[inline(always)]
-            |index, column| {
-                *columns.get_mut(column)? = self.low::<LEASED>(here, index)?;
-                Some(())
-            },
-        )
+        let leading = self.order.leading as usize;
+        macro_rules! run {
+            ($($counter:literal)*) => {
+                $(if leading > $counter {
+                    columns[$counter] = self.low::<LEASED>(here, $counter)?;
+                })*
+            };
+        }
+        // Going backwards, the length is tested only until the first counter is found.
+        run!(5 4 3);
+        if leading > 0 {
+            run!(2 1 0);
+        }
+        if self.order.rest == 1 << CYCLES {
+            columns[leading] = self.low::<LEASED>(here, CYCLES)?;
+        } else if self.order.rest != 0 {
+            self.read_rest::<LEASED>(here, &mut columns[leading..])?;
+        }
+        Some(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn read_rest<const LEASED: bool>(&self, here: &Here, columns: &mut [u32]) -> Option<()> {
+        for (column, index) in columns.iter_mut().zip(members(self.order.rest)) {
+            *column = self.low::<LEASED>(here, index)?;
+        }
+        Some(())
     }
 
     /// Writes the low half of each total, in the order of [`Self::for_each_column`], and returns how
@@ -103,21 +125,15 @@ impl Group {
         } else {
             self.read_as::<false>(here, columns)?;
         }
-        Some(self.len() as u8)
+        Some(self.order.columns)
     }
 
     /// Visits the totals in column order, which holds until the next check.
     pub(crate) fn for_each_column(&mut self, mut visit: impl FnMut(&Spec, &mut Total)) {
-        let counters = &mut self.counters;
-        let mut visit_on = |index| {
-            for counter in counters.iter_mut().filter(|counter| counter.index == index) {
+        for index in Iterator::chain(members(self.mask).map(Some), [None]) {
+            for counter in self.counters.iter_mut().filter(|it| it.index == index) {
                 visit(&counter.spec, &mut counter.total);
             }
-        };
-        in_column_order(self.mask, self.scattered, |index, _| {
-            visit_on(Some(index));
-            Some(())
-        });
-        visit_on(None);
+        }
     }
 }

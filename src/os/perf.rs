@@ -32,6 +32,7 @@ struct Fields {
     view: View,
     config: *mut c_ulong,
     interrupts: *mut u64,
+    period: *mut u64,
 }
 
 /// An event, for the fields that a sample reads.
@@ -67,7 +68,8 @@ glue! {
     fn gharial_perf_can_interrupt(event: *mut c_void) -> bool = false;
     fn gharial_perf_add_to_count(event: *mut c_void, amount: u32);
     fn gharial_perf_update(event: *mut c_void);
-    fn gharial_perf_restart(event: *mut c_void, period: u32);
+    fn gharial_perf_stop(event: *mut c_void);
+    fn gharial_perf_start(event: *mut c_void, period: u32);
     fn gharial_perf_resume_pmu(event: *mut c_void);
     fn gharial_perf_remove(event: *mut c_void);
     fn gharial_perf_add(event: *mut c_void) -> c_int = 0;
@@ -219,14 +221,46 @@ impl Held<'_> {
         unsafe { gharial_perf_is_stopped(self.lease.event.as_ptr()) }
     }
 
-    /// Has perf program the counter anew, to overflow after `period` events. It also makes perf
-    /// forget the interrupts so far: its throttle stops the count, where ours stops only samples.
-    pub(crate) fn restart(&self, period: u32) {
+    /// Has perf program the counter anew, to overflow after `period` events. That is given the low
+    /// half of the total, while the counter stands still.
+    pub(crate) fn restart(&self, period: impl FnOnce(u32) -> u32) {
+        self.forget_interrupts();
+        let event = self.lease.event.as_ptr();
         // SAFETY: By the invariant.
         unsafe {
-            self.lease.fields.interrupts.write_volatile(0);
-            gharial_perf_restart(self.lease.event.as_ptr(), period.clamp(1, MAX_PERIOD));
+            gharial_perf_stop(event);
+            gharial_perf_start(event, period(self.last_seen().0).clamp(1, MAX_PERIOD));
         }
+    }
+
+    /// perf's throttle stops the count, where ours stops only samples.
+    fn forget_interrupts(&self) {
+        // SAFETY: By the invariant.
+        unsafe { self.lease.fields.interrupts.write_volatile(0) };
+    }
+
+    /// Has the counter overflow at this low half of the total, or at once if it is past that.
+    #[inline]
+    pub(crate) fn overflow_at(&self, total: u32) {
+        let (count, previous) = self.last_seen();
+        if count.wrapping_sub(previous) == total {
+            self.forget_interrupts();
+        } else {
+            self.restart(|now| (total.wrapping_sub(now) as i32).max(1) as u32);
+        }
+    }
+
+    /// Has perf's handler load this period at the next overflow, and only then. A good guess saves a
+    /// restart.
+    #[inline]
+    pub(crate) fn expect_period(&self, period: u64) {
+        // SAFETY: By the invariant. An NMI that comes first resets the field, which is harmless.
+        unsafe {
+            self.lease
+                .fields
+                .period
+                .write_volatile(period.clamp(1, MAX_PERIOD.into()))
+        };
     }
 
     /// Has perf count another raw code, perhaps on another counter. If its column is taken, the

@@ -11,6 +11,7 @@ struct gharial_perf_fields {
 	struct perf_event *event;
 	unsigned long *config;
 	u64 *interrupts;
+	u64 *period;
 };
 
 void gharial_perf_overflow(void *context);
@@ -22,6 +23,8 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data, st
 		event->hw.interrupts = 0;
 		event->pmu->start(event, 0);
 	}
+	/* A short period lasts only while a holder renews it, and so cannot become a storm. */
+	event->hw.sample_period = event->attr.sample_period;
 	gharial_perf_overflow(event->overflow_handler_context);
 }
 
@@ -55,6 +58,7 @@ void gharial_perf_fields(struct perf_event *event, struct gharial_perf_fields *f
 	fields->event = event;
 	fields->config = &event->hw.config_base;
 	fields->interrupts = &event->hw.interrupts;
+	fields->period = &event->hw.sample_period;
 }
 
 bool gharial_perf_is_active(struct perf_event *event)
@@ -82,9 +86,13 @@ void gharial_perf_update(struct perf_event *event)
 	event->pmu->read(event);
 }
 
-void gharial_perf_restart(struct perf_event *event, u32 period)
+void gharial_perf_stop(struct perf_event *event)
 {
 	event->pmu->stop(event, PERF_EF_UPDATE);
+}
+
+void gharial_perf_start(struct perf_event *event, u32 period)
+{
 	local64_set(&event->hw.period_left, period);
 	event->pmu->start(event, PERF_EF_RELOAD);
 }

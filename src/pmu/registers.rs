@@ -5,6 +5,16 @@
 /// A set of counters: bit `n` is hardware counter `n`.
 pub(crate) type Mask = usize;
 
+/// The counters of a mask, from the lowest up.
+#[inline(always)]
+pub(crate) fn members(mut mask: Mask) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lowest)
+    })
+}
+
 /// The cycle counter's number.
 pub(crate) const CYCLES: usize = 31;
 /// The number of PMUv3.9's instruction counter, which perf may hand out.

@@ -30,6 +30,7 @@ sample 22 "with a dead line" 99 99
 ! blames_the_line || fail "a harmless line was turned off"
 
 meddle jam 1
-sample 30 "with a line that never goes down" 99 99
+# Until the line is turned off, it does the work of the right one.
+sample 30 "with a line that never goes down" 0 99
 meddle jam 0
 blames_the_line || fail "the log does not say that the line was turned off"
