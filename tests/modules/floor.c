@@ -6,7 +6,8 @@
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/sched.h>
-#include <linux/tracepoint.h>
+
+#include "tracepoints.h"
 
 static unsigned int period_ns;
 module_param(period_ns, uint, 0);
@@ -24,31 +25,11 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-#ifdef CONFIG_TRACEPOINTS
 static void probe(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int state)
 {
 	calls++;
 }
-
-static void visit(struct tracepoint *tracepoint, void *on)
-{
-	if (strcmp(tracepoint->name, "sched_switch"))
-		return;
-	if (on)
-		tracepoint_probe_register(tracepoint, probe, NULL);
-	else
-		tracepoint_probe_unregister(tracepoint, probe, NULL);
-}
-
-static void set_probe(bool on)
-{
-	for_each_kernel_tracepoint(visit, on ? &calls : NULL);
-	tracepoint_synchronize_unregister();
-}
-#else
-static void set_probe(bool on) { }
-#endif
 
 static int __init floor_init(void)
 {
@@ -56,7 +37,7 @@ static int __init floor_init(void)
 	if (period_ns)
 		hrtimer_start(&timer, period_ns, HRTIMER_MODE_REL_PINNED_HARD);
 	else
-		set_probe(true);
+		set_probe("sched_switch", probe, true);
 	return 0;
 }
 module_init(floor_init);
@@ -66,7 +47,7 @@ static void __exit floor_exit(void)
 	if (period_ns)
 		hrtimer_cancel(&timer);
 	else
-		set_probe(false);
+		set_probe("sched_switch", probe, false);
 }
 module_exit(floor_exit);
 

@@ -3,9 +3,12 @@
 //! Measures what Gharial costs, beside perf. `Documentation/speed.md` has the method.
 
 mod chart;
+mod commands;
 mod measure;
 mod paths;
 mod rings;
+mod scaling;
+mod session;
 mod table;
 mod workload;
 
@@ -20,7 +23,7 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    run: paths::Options,
+    run: session::Options,
 }
 
 #[derive(Subcommand)]
@@ -56,6 +59,6 @@ fn main() -> Result<()> {
             );
             Ok(())
         }
-        None => paths::run(&cli.run),
+        None => session::run(&cli.run),
     }
 }

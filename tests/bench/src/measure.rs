@@ -91,13 +91,22 @@ pub fn run(prefix: &str, line: &[String], echo: bool) -> Result<Run> {
     })
 }
 
+/// Runs a command line, which is split at spaces.
+pub fn shell(line: &str) -> Result<Run> {
+    run(line, &[], false)
+}
+
+/// A figure that a module has taken.
+pub fn parameter(module: &str, name: &str) -> Result<u64> {
+    let text = std::fs::read_to_string(format!("/sys/module/{module}/parameters/{name}"))?;
+    Ok(text.trim().parse()?)
+}
+
 /// Runs one size of a workload under a command prefix.
 pub type Runner<'a> = &'a dyn Fn(&str) -> Result<Run>;
 
 #[derive(Default)]
 pub struct Meter {
-    /// Under emulation several CPUs share one clock, so their CPU times would count it many times.
-    pub by_wall_clock: bool,
     baselines: HashMap<Load, f64>,
 }
 
@@ -113,12 +122,7 @@ impl Meter {
             std::thread::sleep(Duration::from_secs(2));
             let line = load.command(size)?;
             let (run, made) = profile(&|prefix| run(prefix, &line, load == Load::Ping), size)?;
-            let time = if self.by_wall_clock {
-                run.wall_ns
-            } else {
-                run.cpu_ns
-            };
-            Ok([time, made.samples as f64, made.bytes as f64])
+            Ok([run.cpu_ns, made.samples as f64, made.bytes as f64])
         };
         // The first run pays for cold caches, in the kernel as well.
         let (_, small, large) = (at(SMALL)?, at(SMALL)?, at(LARGE)?);

@@ -3,116 +3,31 @@
 //! The paths that are measured, each through Gharial and through perf.
 
 use std::fs;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{ensure, Result};
 
-use crate::measure::{self, Cost, Meter, Run, Runner, Yield};
+use crate::commands::{gharial_record, perf_record, take_output, OUTPUT};
+use crate::measure::{self, parameter, shell, Cost, Meter, Run, Runner, Yield};
 use crate::rings::{self, Trigger, PERIOD};
+use crate::session::Options;
 use crate::table::Table;
-use crate::workload::{self, Load, SWITCHES};
+use crate::workload::{Load, SWITCHES};
 
-const IDLE: &str = "Loaded but not counting, per switch";
 /// How often a start is timed.
 const STARTS: u32 = 4;
-/// Where the tools write.
-const OUTPUT: &str = "/tmp/gharial-bench.out";
-/// perf at its best: no build ids or task scan, a ring like Gharial's, and a priority as high.
-const PERF_RECORD: &str = "perf record -C 0 -B -N --synth no --no-bpf-event -m 256 -r 99";
 
-#[derive(clap::Args)]
-pub struct Options {
-    /// gharial.ko, to be loaded for the run; and its parameters, such as irq=23
-    module: Vec<String>,
-    /// How many counters to read, the cycle counter included [default: all]
-    #[arg(long)]
-    counters: Option<u32>,
-    /// The module that measures the floors
-    #[arg(long)]
-    floor: Option<PathBuf>,
-    /// Only the paths whose names hold this text
-    #[arg(long, default_value = "")]
-    only: String,
-    /// Instead, sample on all CPUs at once
-    #[arg(long)]
-    scaling: bool,
-    /// Print lines for `table`
-    #[arg(long)]
-    raw: bool,
-}
-
-struct Bench<'a> {
-    options: &'a Options,
-    meter: Meter,
-    table: Table,
+pub struct Bench<'a> {
+    pub options: &'a Options,
+    pub meter: Meter,
+    pub table: Table,
     /// `direct` or `leased`.
-    holding: String,
-    has_perf: bool,
-    counters: u32,
+    pub holding: String,
+    pub has_perf: bool,
+    pub counters: u32,
 }
 
-fn shell(line: &str) -> Result<Run> {
-    measure::run(line, &[], false)
-}
-
-fn first_pmu(file: &str) -> Result<String> {
-    for folder in fs::read_dir("/sys/kernel/gharial/pmus").context("name gharial.ko, or load it")? {
-        let folder = folder?.path();
-        if fs::read_to_string(folder.join("id"))?.trim() == "0" {
-            return Ok(fs::read_to_string(folder.join(file))?.trim().into());
-        }
-    }
-    anyhow::bail!("no PMU")
-}
-
-/// The size of the tools' output, which is then removed.
-fn take_output() -> Result<u64> {
-    let bytes = fs::metadata(OUTPUT)?.len();
-    fs::remove_file(OUTPUT)?;
-    Ok(bytes)
-}
-
-fn gharial_record(options: &str, run: Runner) -> Result<(Run, Yield)> {
-    let run = run(&format!("gharial record -q -C 0 {options} -o {OUTPUT} --"))?;
-    Ok((
-        run,
-        Yield {
-            samples: rings::gharial_stat("samples")? - rings::gharial_stat("lost")?,
-            bytes: take_output()?,
-        },
-    ))
-}
-
-fn perf_record(leader: &str, events: &str, run: Runner) -> Result<(Run, Yield)> {
-    let run = run(&format!(
-        "{PERF_RECORD} -e {{{leader},{events}}}:S -o {OUTPUT} --"
-    ))?;
-    // perf names no number of samples unless it reads its file again.
-    let file = fs::read(OUTPUT)?;
-    let number = |at: usize, bytes: usize| {
-        file[at..at + bytes]
-            .iter()
-            .rev()
-            .fold(0, |sum, &byte| (sum << 8) | usize::from(byte))
-    };
-    let (mut at, mut samples) = (number(40, 8), 0);
-    let end = at + number(48, 8);
-    while at < end {
-        const SAMPLE: usize = 9;
-        samples += u64::from(number(at, 4) == SAMPLE);
-        at += number(at + 6, 2).max(8);
-    }
-    Ok((
-        run,
-        Yield {
-            samples,
-            bytes: take_output()?,
-        },
-    ))
-}
-
-fn per_switch(run: Run, size: u64) -> (Run, Yield) {
+pub fn per_switch(run: Run, size: u64) -> (Run, Yield) {
     (
         run,
         Yield {
@@ -127,7 +42,7 @@ impl Bench<'_> {
         path.contains(&self.options.only)
     }
 
-    fn note(&mut self, path: &str, tool: &str, figure: f64) {
+    pub fn note(&mut self, path: &str, tool: &str, figure: f64) {
         let tool = if tool == "gharial" {
             &self.holding
         } else {
@@ -179,7 +94,7 @@ impl Bench<'_> {
         ] {
             self.compare(&path, bytes, load, |tool, run, _| match tool {
                 "perf" => rings::perf(trigger, counters, run),
-                _ => rings::gharial(trigger, counters, 1, run),
+                _ => rings::gharial(trigger, counters, run),
             })?;
         }
         if let Some(floor) = self
@@ -189,27 +104,15 @@ impl Bench<'_> {
             .filter(|_| trigger != Trigger::Overflow && self.wants(&path))
         {
             let period = if trigger == Trigger::Timer { PERIOD } else { 0 };
-            shell(&format!("insmod {} period_ns={period}", floor.display()))
-                .map(drop)
-                .and_then(|()| {
-                    let calls = || -> Result<u64> {
-                        Ok(fs::read_to_string("/sys/module/floor/parameters/calls")?
-                            .trim()
-                            .parse()?)
-                    };
-                    let cost = self.meter.cost(load, |run, _| {
-                        let before = calls()?;
-                        Ok((
-                            run("")?,
-                            Yield {
-                                samples: calls()? - before,
-                                bytes: 0,
-                            },
-                        ))
-                    })?;
-                    self.note(&path, "floor", cost.ns);
-                    shell("rmmod floor")
-                })?;
+            shell(&format!("insmod {} period_ns={period}", floor.display()))?;
+            let cost = self.meter.cost(load, |run, _| {
+                let before = parameter("floor", "calls")?;
+                let run = run("")?;
+                let samples = parameter("floor", "calls")? - before;
+                Ok((run, Yield { samples, bytes: 0 }))
+            })?;
+            self.note(&path, "floor", cost.ns);
+            shell("rmmod floor")?;
         }
         Ok(())
     }
@@ -317,7 +220,7 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn all(&mut self) -> Result<()> {
+    pub fn all(&mut self) -> Result<()> {
         self.in_kernel("Timer", Trigger::Timer, Load::Spin)?;
         self.in_kernel("Switch", Trigger::Switch, Load::Pipe)?;
         if let Err(error) = self.in_kernel("Overflow", Trigger::Overflow, Load::Spin) {
@@ -354,87 +257,4 @@ impl Bench<'_> {
         self.stat()?;
         self.highest_rate()
     }
-
-    fn scaling(&mut self) -> Result<()> {
-        let (cpus, counters) = (
-            std::thread::available_parallelism()?.get() as u32,
-            self.counters,
-        );
-        for (name, trigger, load) in [
-            ("Timer", Trigger::Timer, Load::Spin),
-            ("Switch", Trigger::Switch, Load::Pipe),
-        ] {
-            if !self.wants(name) {
-                continue;
-            }
-            self.meter.by_wall_clock = load == Load::Spin;
-            let cost = self
-                .meter
-                .cost(load, |run, _| rings::gharial(trigger, counters, cpus, run))?;
-            self.note(
-                &format!("{name} sample, CPUs captured: {cpus}"),
-                "gharial",
-                cost.ns,
-            );
-        }
-        Ok(())
-    }
-}
-
-pub fn run(options: &Options) -> Result<()> {
-    if !options.scaling {
-        workload::pin(0)?;
-    }
-    // Otherwise perf throttles itself, and takes fewer samples than it was asked for.
-    const THROTTLE: &str = "/proc/sys/kernel/perf_cpu_time_max_percent";
-    let throttle = fs::read(THROTTLE)
-        .ok()
-        .filter(|_| fs::write(THROTTLE, "0").is_ok());
-    let mut meter = Meter::default();
-    let (mut table, mut loading) = (Table::default(), None);
-    let loads = !options.module.is_empty();
-    if loads {
-        // The baseline comes first, so that whatever loading adds is charged to Gharial.
-        let measures = IDLE.contains(&options.only) && !options.scaling;
-        measures.then(|| meter.baseline(Load::Pipe)).transpose()?;
-        measure::run("insmod", &options.module, false)?;
-        let idle = || meter.cost(Load::Pipe, |run, size| Ok(per_switch(run("")?, size)));
-        loading = measures.then(idle).transpose()?;
-    }
-    let holding = first_pmu("holding")?;
-    loading.inspect(|cost| table.add(IDLE, &holding, cost.ns));
-    let counters = options.counters.map_or_else(
-        || anyhow::Ok(first_pmu("counters")?.parse::<u32>()? + 1),
-        Ok,
-    )?;
-    let has_perf = rings::perf_has_pmu() && shell("perf --version").is_ok();
-    let mut bench = Bench {
-        options,
-        meter,
-        table,
-        holding,
-        has_perf,
-        counters,
-    };
-
-    if options.scaling {
-        bench.scaling()?;
-    } else {
-        bench.all()?;
-    }
-    if loads {
-        shell("rmmod gharial")?;
-    }
-    throttle
-        .map(|found| fs::write(THROTTLE, found))
-        .transpose()?;
-    print!(
-        "{}",
-        if options.raw {
-            bench.table.lines()
-        } else {
-            bench.table.to_string()
-        }
-    );
-    Ok(())
 }

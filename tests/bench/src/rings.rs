@@ -67,8 +67,9 @@ pub fn gharial_stat(name: &str) -> Result<u64> {
         .parse()?)
 }
 
-/// Samples cycles, and instructions on the other counters, on the first `cpus` CPUs.
-pub fn gharial(trigger: Trigger, counters: u32, cpus: u32, run: Runner) -> Result<(Run, Yield)> {
+/// Samples cycles, and instructions on the other counters, on the first `cpus` CPUs, for as long as
+/// the file is open.
+pub fn start_gharial(trigger: Trigger, counters: u32, cpus: u32) -> Result<File> {
     let mut request = abi::Request::new_zeroed();
     request.version = abi::VERSION;
     request.ring_bytes = 4 << 20;
@@ -92,6 +93,12 @@ pub fn gharial(trigger: Trigger, counters: u32, cpus: u32, run: Runner) -> Resul
         "{}",
         std::fs::read_to_string("/sys/kernel/gharial/error")?.trim()
     );
+    Ok(device)
+}
+
+/// Samples a run on CPU 0.
+pub fn gharial(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yield)> {
+    let device = start_gharial(trigger, counters, 1)?;
     let ring = Mapping::new(device.as_raw_fd(), abi::ring::DATA)?;
 
     let before = gharial_stat("samples")?;

@@ -15,9 +15,9 @@ pub const SWITCHES: u64 = 16_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ValueEnum)]
 pub enum Load {
-    /// A loop on each CPU that is allowed.
+    /// A loop.
     Spin,
-    /// On each CPU that is allowed, in turn, two processes that pass a byte to and fro.
+    /// Two processes that pass a byte to and fro.
     Pipe,
     /// One of those two, on standard input and output.
     Ping,
@@ -56,32 +56,22 @@ impl Load {
     }
 
     pub fn work(self, size: u64) -> Result<()> {
-        // Under the fair scheduler, the cost of a switch drifts by more than a sample's.
         if self != Self::Spin {
-            let priority = libc::sched_param { sched_priority: 1 };
-            // SAFETY: The pointer is valid for the call.
-            let result = unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) };
-            ensure!(result == 0, "only root can run this");
+            become_real_time()?;
         }
-
         let unbuffered = |fd: io::Result<OwnedFd>| fd.map(File::from);
         let mut input = unbuffered(io::stdin().as_fd().try_clone_to_owned())?;
         let mut output = unbuffered(io::stdout().as_fd().try_clone_to_owned())?;
         match self {
-            Self::Spin => on_each_cpu(|cpus| {
-                gharial_test_programs::spin(size * 200_000_000 / cpus);
+            Self::Spin => {
+                gharial_test_programs::spin(size * 200_000_000);
                 Ok(())
-            }),
-            // Emulated CPUs that are all switching get uneven turns, which swamps the figure.
+            }
             Self::Pipe => {
-                let cpus = std::thread::available_parallelism()?.get();
-                (0..cpus).try_for_each(|cpu| {
-                    pin(cpu)?;
-                    let mut echo = start_echo()?;
-                    let (from, to) = (echo.stdout.take().unwrap(), echo.stdin.take().unwrap());
-                    ping(from, to, size * SWITCHES / cpus as u64)?;
-                    Ok(echo.wait().map(drop)?)
-                })
+                let mut echo = start_echo()?;
+                let (from, to) = (echo.stdout.take().unwrap(), echo.stdin.take().unwrap());
+                ping(from, to, size * SWITCHES)?;
+                Ok(echo.wait().map(drop)?)
             }
             Self::Ping => ping(input, output, size * SWITCHES),
             _ => {
@@ -117,19 +107,13 @@ fn ping(mut from: impl Read, mut to: impl Write, switches: u64) -> Result<()> {
     Ok(())
 }
 
-/// Runs `work` in a thread on each CPU that is allowed, and tells it how many there are.
-fn on_each_cpu(work: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
-    let cpus = std::thread::available_parallelism()?.get();
-    std::thread::scope(|scope| {
-        let start = |cpu| {
-            let work = &work;
-            scope.spawn(move || pin(cpu).and_then(|()| work(cpus as u64)))
-        };
-        let threads: Vec<_> = (0..cpus).rev().map(start).collect();
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().expect("no workload panics"))
-    })
+/// Under the fair scheduler, the cost of a switch drifts by more than a sample's.
+pub fn become_real_time() -> Result<()> {
+    let priority = libc::sched_param { sched_priority: 1 };
+    // SAFETY: The pointer is valid for the call.
+    let result = unsafe { libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority) };
+    ensure!(result == 0, "only root can run this");
+    Ok(())
 }
 
 /// Keeps this thread, and all that it starts, on one CPU.
