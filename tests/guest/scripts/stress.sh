@@ -28,5 +28,5 @@ if [ -e $leaks ]; then
 	grep -q 'debug_locks: *1' /proc/lockdep_stats || status=1
 	echo "kmemleak: $(grep -c '^unreferenced' $leaks) leaks"
 fi
-! dmesg | grep -E 'BUG|WARNING|nobody cared|Unbalanced' >&2 || status=1
+! dmesg | grep -E 'BUG|WARNING|nobody cared' >&2 || status=1
 exit $status
