@@ -214,8 +214,8 @@ pub mod ioctl {
 
 /// A ring's read-only mapping, at a file offset of one page per stream number.
 ///
-/// Positions count 32-bit words from 0, and wrap at 2^32. Position `p` is word `p % (ring_bytes / 4)` of
-/// the data. Records may straddle the end.
+/// Positions count 32-bit words from 0, and wrap at 2^32. Position `p` is word `p % (ring_bytes /
+/// 4)` of the data. Records may straddle the end.
 pub mod ring {
     /// The byte offset of the position after the last whole record. Load it with acquire order.
     pub const HEAD: usize = 0;

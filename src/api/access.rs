@@ -17,10 +17,10 @@ use crate::{
     counters::{
         access,
         clients::{
-            self,
             Attachment,
             Client, //
-        }, //
+        },
+        relay, //
     },
     os::{
         cpu::{
@@ -112,7 +112,7 @@ pub(super) fn admit(program: &Arc<Program>) -> Outcome {
     let mut state = STATE.lock();
     let granted = state.granted.as_mut().ok_or(EACCES)?;
     let switches = match granted.switches {
-        None if RSEQ_MISSES_SWITCHES => Some(clients::watch_switches().map_err(|error| {
+        None if RSEQ_MISSES_SWITCHES => Some(relay::watch_switches().map_err(|error| {
             refusal!(
                 error,
                 "context switches cannot be watched ({error:?}): build the kernel with tracepoints"
@@ -148,7 +148,7 @@ pub(super) fn renew(program: &Arc<Program>) -> Result {
     programs
         .find(|(it, _)| Arc::ptr_eq(it, program))
         .ok_or(EACCES)?;
-    Here::with(clients::attend).ok_or(EINVAL)
+    Here::with(relay::attend).ok_or(EINVAL)
 }
 
 /// Keeps access in force on every CPU.
@@ -179,7 +179,7 @@ impl Client for Keeper {
         access::set(here, true);
     }
 
-    fn overflow(&self, _here: &Here, _pc: Option<Pc>, _paused: bool) {}
+    fn overflow(&self, _here: &Here, _pc: Option<Pc>, _in_perf: bool) {}
 
     fn power_down(&self, _here: &Here) {}
 

@@ -249,9 +249,9 @@ impl Client for Holder {
         }
     }
 
-    fn overflow(&self, here: &Here, _pc: Option<Pc>, paused: bool) {
+    fn overflow(&self, here: &Here, _pc: Option<Pc>, in_perf: bool) {
         match self.at_console(here, |console| console.overflow(here)) {
-            true if paused => self.at_console(here, |console| console.defer(here)),
+            true if in_perf => self.at_console(here, |console| console.defer(here)),
             true => self.serve(here, timer::now()),
             false => {}
         }

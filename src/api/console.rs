@@ -13,7 +13,6 @@ use crate::{
         GUARD_NS, //
     },
     counters::{
-        clients,
         group::{
             Group,
             Spec, //
@@ -22,6 +21,7 @@ use crate::{
             Obstacle,
             Permit, //
         },
+        relay,
         single::Gauge,
         throttle::Throttle, //
     },
@@ -302,7 +302,7 @@ impl Console {
     /// Has [`Self::poll`] find something due, soon.
     pub(super) fn defer(&mut self, here: &Here) {
         self.due = true;
-        clients::ask_for_attention(here);
+        relay::ask_for_attention(here);
     }
 
     /// Follows an overflow, which may be another holder's. Returns whether an alarm has come.

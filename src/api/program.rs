@@ -16,15 +16,13 @@ use crate::{
     },
     counters::{
         access,
-        clients::{
-            self,
-            Client, //
-        },
+        clients::Client,
         group::{
             Group,
             Spec, //
         },
         permit::Permit,
+        relay,
         units::{
             self,
             Unit, //
@@ -179,7 +177,7 @@ impl Program {
             station.full_access = access::is_full(&unit.pmu);
             let attached = station.group.insert(group).attach(here, Some(permit));
             // Making a lease takes access away.
-            clients::ask_for_attention(here);
+            relay::ask_for_attention(here);
             station.publish(here);
             attached
         })?;
@@ -239,11 +237,11 @@ impl Client for Program {
         self.guard(here, timer::now());
     }
 
-    fn overflow(&self, here: &Here, _pc: Option<Pc>, paused: bool) {
+    fn overflow(&self, here: &Here, _pc: Option<Pc>, in_perf: bool) {
         // perf's handler reloads counters, and takes access away as it ends.
-        if paused {
+        if in_perf {
             self.at_station(here, |station| station.publish(here));
-            clients::ask_for_attention(here);
+            relay::ask_for_attention(here);
         }
     }
 

@@ -2,6 +2,7 @@
 
 //! Captures: their settings, what triggers a sample, and the rings that samples go into.
 
+mod bus;
 pub(crate) mod cpu_set;
 mod names;
 mod overflow;

@@ -2,8 +2,8 @@
 
 //! Which tasks and interrupts a stream has named lately.
 //!
-//! Comparing the name at each sample needs no probe on `fork` or renaming, catches the shortest-lived
-//! task, and leaves each stream complete by itself.
+//! Comparing the name at each sample needs no probe on `fork` or renaming, catches the
+//! shortest-lived task, and leaves each stream complete by itself.
 
 const SLOTS: usize = 64;
 

@@ -149,7 +149,11 @@ impl Plan {
         for counter in request.counters() {
             let unit = unit(counter.pmu)?;
             if !unit.pmu.is_bus() && !unit.cpus().any(|cpu| cpu_set::contains(cpus, cpu)) {
-                return Err(refusal!(EINVAL, "none of the chosen CPUs is a {unit}: choose one of pmus/{unit}/cpus, or leave its counters out"));
+                return Err(refusal!(
+                    EINVAL,
+                    "none of the chosen CPUs is a {unit}: choose one of pmus/{unit}/cpus, or leave \
+                     its counters out"
+                ));
             }
             let spec = plan.check(unit, counter)?;
             plan.specs[unit.id as usize].push(spec, GFP_KERNEL)?;
@@ -197,7 +201,11 @@ impl Plan {
             let mut earlier = self.specs_of(unit).iter().filter_map(|spec| spec.event);
             if let Some(rival) = earlier.find(|other| other.resource() == event.resource()) {
                 let (first, second) = (Called(unit, &rival), Called(unit, &event));
-                return Err(refusal!(EINVAL, "{first} and {second} both need {column} on {unit}: count them in separate runs"));
+                return Err(refusal!(
+                    EINVAL,
+                    "{first} and {second} both need {column} on {unit}: count them in separate \
+                     runs"
+                ));
             }
         }
         Ok(Spec {

@@ -101,7 +101,11 @@ pub(super) struct Probes {
 impl Probes {
     pub(super) fn new(wanted: u32) -> Outcome<Self> {
         Self::register(wanted).map_err(|error| match error == EOPNOTSUPP {
-            true => refusal!(error, "this kernel has no tracepoints, so task switches and interrupts cannot be seen: build it with gharial.config, or count whole CPUs by time"),
+            true => refusal!(
+                error,
+                "this kernel has no tracepoints, so task switches and interrupts cannot be seen: \
+                 build it with gharial.config, or count whole CPUs by time"
+            ),
             false => error.into(),
         })
     }

@@ -6,6 +6,7 @@ use kernel::prelude::*;
 use zerocopy::IntoBytes;
 
 use super::{
+    bus::BusRecorder,
     names::Names,
     overflow::Periods,
     stream::{
@@ -23,7 +24,6 @@ use crate::{
         Request, //
     },
     counters::{
-        bus::BusGroup,
         group::Group,
         permit::{
             Obstacle,
@@ -47,39 +47,6 @@ const IRQ_NAME_WORDS: usize = 32 / size_of::<usize>();
 pub(super) struct Counters {
     pub(super) group: Group,
     pub(super) periods: Periods,
-}
-
-/// The stream of the bus PMUs. It rides on one CPU's ticks and guard reads.
-pub(super) struct BusRecorder {
-    pub(super) stream: Stream,
-    pub(super) group: BusGroup,
-    /// Whether the capture has no CPU counters, so that CPUs have nothing to sample.
-    pub(super) alone: bool,
-}
-
-impl BusRecorder {
-    pub(super) fn sample(&mut self, here: &Here, now: u64) {
-        let header = Header::new(Kind::Tick, 0);
-        self.stream.sample(here, header, now, [], |columns| {
-            Some(self.group.read(columns) as u8)
-        });
-    }
-
-    pub(super) fn layout(&mut self, here: &Here, reason: Reason, tick_ns: u32, last: bool) {
-        let now = timer::now();
-        self.group.check(now);
-        (self.stream.stats.gaps, self.stream.stats.restores) =
-            (self.group.gaps, self.group.restores);
-        self.stream.open(here, last);
-        let moment = Moment {
-            reason,
-            owner: 0,
-            now,
-            tick_ns,
-        };
-        self.stream
-            .layout(here, moment, |visit| self.group.for_each_column(visit));
-    }
 }
 
 /// It has its cache lines to itself.

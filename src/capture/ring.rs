@@ -195,8 +195,8 @@ impl Rings {
 
 /// # Invariants
 ///
-/// While `head` is not `limit`, the writer is open: `ring` is there, `head_word` is its head, and its
-/// word at each position from `head` up to `limit` lies that many words after `origin`.
+/// While `head` is not `limit`, the writer is open: `ring` is there, `head_word` is its head, and
+/// its word at each position from `head` up to `limit` lies that many words after `origin`.
 pub(super) struct Writer {
     head: u32,
     /// Where the ring ends, fills or should be read: one test covers all three.
@@ -249,7 +249,8 @@ impl Writer {
             return None;
         }
         let record = self.origin.wrapping_add(start as usize);
-        // SAFETY: By the invariants, these words are in the ring or its spill, and only we write them.
+        // SAFETY: By the invariants, these words are in the ring or its spill, and only we write
+        // them.
         let words = u32::from(fill(unsafe { &mut *record.cast() })?) + u32::from(fixed);
         self.head = start.wrapping_add(words);
         if words < room {
@@ -265,8 +266,8 @@ impl Writer {
     fn pass_limit(&mut self, here: &Here, words: u32) {
         let Some(ring) = &self.ring else { return };
         let past_start = self.head & (ring.words - 1);
-        // SAFETY: If the record crossed the end, its last `past_start` words are in the spill, which
-        // is far from the ring's start. The head word is the ring's.
+        // SAFETY: If the record crossed the end, its last `past_start` words are in the spill,
+        // which is far from the ring's start. The head word is the ring's.
         unsafe {
             if past_start < words {
                 let spill = ring.word(0).add(ring.words as usize);

@@ -13,16 +13,14 @@ use kernel::{
 };
 
 use super::{
+    bus::BusRecorder,
     cpu_set,
     plan::{
         self,
         Plan, //
     },
     probes::Probes,
-    recorder::{
-        BusRecorder,
-        Recorder, //
-    },
+    recorder::Recorder,
     ring::{
         Rings,
         Writer, //
@@ -115,7 +113,7 @@ impl Client for Capture {
         });
     }
 
-    fn overflow(&self, here: &Here, pc: Option<Pc>, _paused: bool) {
+    fn overflow(&self, here: &Here, pc: Option<Pc>, _in_perf: bool) {
         with_recorder(here, |recorder| recorder.overflow(here, pc));
     }
 

@@ -156,7 +156,11 @@ impl Settings {
                 continue;
             }
             if settings.event_refused {
-                return Err(refusal!(EINVAL, "the last write to {id}/event was refused, so it still has its old event: write a good one, or disable it"));
+                return Err(refusal!(
+                    EINVAL,
+                    "the last write to {id}/event was refused, so it still has its old event: \
+                     write a good one, or disable it"
+                ));
             }
             let Some(event) = settings.event.or(id.is_cycles().then_some(0)) else {
                 return Err(refusal!(

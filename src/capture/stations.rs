@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-//! Where each CPU's recorder is: on its CPU while that is being captured, and parked here otherwise.
+//! Where each CPU's recorder is: on its CPU while that is being captured, and parked here
+//! otherwise.
 //!
 //! These methods run in a task, under a mutex that the hotplug callbacks take too. So a CPU that
 //! has its recorder is online, and stays so.
@@ -11,10 +12,10 @@ use kernel::{
 };
 
 use super::{
+    bus::BusRecorder,
     overflow::Periods,
     plan::Plan,
     recorder::{
-        BusRecorder,
         Counters,
         Recorder, //
     },

@@ -26,8 +26,8 @@ use crate::{
         MAX_COLUMNS, //
     },
     counters::{
-        clients,
         group::Spec,
+        relay,
         total::Total, //
     },
     os::cpu::Here, //
@@ -162,7 +162,7 @@ impl Stream {
         self.writer.close();
         self.stats.lost += u64::from(self.writer.has_ring());
         if self.can_resume() {
-            clients::ask_for_attention(here);
+            relay::ask_for_attention(here);
         }
     }
 

@@ -58,8 +58,8 @@ impl Ticker {
         }
     }
 
-    /// Getting into the handler takes about as long as getting out, so ticks that are always a third
-    /// of a period late leave the CPU little time for anything else.
+    /// Getting into the handler takes about as long as getting out, so ticks that are always a
+    /// third of a period late leave the CPU little time for anything else.
     #[cold]
     fn next_with_care(&mut self, due: u64, late: u64) -> u64 {
         self.late_streak = if late >= (self.period() / 3).into() {

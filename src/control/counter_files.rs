@@ -27,8 +27,10 @@ use crate::{
         }, //
     },
     counters::units,
-    os::compat::ENODATA,
-    os::perf::MAX_PERIOD,
+    os::{
+        compat::ENODATA,
+        perf::MAX_PERIOD, //
+    },
     refusal::{
         refusal,
         Outcome, //

@@ -56,8 +56,8 @@ use crate::{
 };
 
 global_lock! {
-    /// The reader's rings, which outlast its capture. `mmap` may not wait for `STATE`, and so nothing
-    /// is taken under this.
+    /// The reader's rings, which outlast its capture. `mmap` may not wait for `STATE`, and so
+    /// nothing is taken under this.
     // SAFETY: `init` initialises it before any use.
     unsafe(uninit) static RINGS: Mutex<Option<Arc<Rings>>> = None;
 }
@@ -90,7 +90,8 @@ fn read_request(mut from: UserSliceReader) -> Result<KBox<Request>> {
     Ok(request)
 }
 
-/// Makes the reader part of a capture. Returns what is in force, to be copied out with no lock held.
+/// Makes the reader part of a capture. Returns what is in force, to be copied out with no lock
+/// held.
 fn take_part(
     role: Reader,
     begin: impl FnOnce(&mut State) -> Outcome<&mut Session>,
@@ -245,7 +246,11 @@ impl Device for File {
         if for_reading {
             let mut state = STATE.lock();
             if state.reader != Reader::Absent {
-                return report(Err(refusal!(EBUSY, "busy: another program, such as gharial, is reading /dev/gharial; wait for it, or stop it")));
+                return report(Err(refusal!(
+                    EBUSY,
+                    "busy: another program, such as gharial, is reading /dev/gharial; wait for it, \
+                     or stop it"
+                )));
             }
             state.reader = Reader::Idle;
         }

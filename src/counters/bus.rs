@@ -232,10 +232,12 @@ impl BusGroup {
             .count()
     }
 
-    /// Brings the totals up to date, and finds out whether they are exact. What is broken is mended.
+    /// Brings the totals up to date, and finds out whether they are exact. What is broken is
+    /// mended.
     pub(crate) fn check(&mut self, now: u64) {
         let elapsed = now.saturating_sub(core::mem::replace(&mut self.checked_at, now));
-        // There is no overflow flag, but a cleared count looks like more events than a bus can make.
+        // There is no overflow flag, but a cleared count looks like more events than a bus can
+        // make.
         let credible = elapsed.saturating_mul(4).saturating_add(1 << 24);
         for chip in &mut self.chips {
             let mut intact = psycho::sources(&*chip.bridge) == chip.sources;

@@ -4,12 +4,12 @@
 
 use super::{
     bank::Bank,
-    clients,
     group::{
         Counter,
         Group, //
     },
     permit::Obstacle,
+    relay,
     total::Wraps, //
 };
 use crate::{
@@ -149,8 +149,9 @@ impl Group {
         if counter.alarm.is_none() {
             return;
         }
-        // The events since the reading make the interrupt that much late, which keeps all arithmetic
-        // out from between the read and the write. Only events in between those two are lost.
+        // The events since the reading make the interrupt that much late, which keeps all
+        // arithmetic out from between the read and the write. Only events in between those two are
+        // lost.
         let distance = counter.distance(counter.total.value());
         counter.last = (distance as usize).wrapping_neg() & driver.width(index);
         let raw = driver.swap_count(index, counter.last);
@@ -181,7 +182,7 @@ impl Group {
         // Reading a counter clears its flag, and with that an interrupt that had yet to be taken.
         let swallowed = |it: &Counter| it.alarm.is_some() && it.total.value() >= it.overflows_at;
         if self.counters.iter().any(swallowed) {
-            clients::replay_overflow(here);
+            relay::replay_overflow(here);
         }
         Status::Exact
     }

@@ -2,8 +2,9 @@
 
 //! The counters that one holder has on one CPU.
 //!
-//! Counters run free, and each shows the low half of its [`Total`]. `direct.rs` and `leased.rs` have
-//! the steps that depend on how they are held, and `read.rs` the hot path.
+//! Counters run free, and each shows the low half of its [`Total`]. `direct.rs` and `leased.rs`
+//! have the steps that depend on how they are held, `alarm.rs` the overflows, and `read.rs` the hot
+//! path.
 
 use kernel::prelude::*;
 
@@ -25,10 +26,7 @@ use crate::{
     },
     os::{
         cpu::Here,
-        perf::{
-            Leases,
-            MAX_PERIOD, //
-        },
+        perf::Leases,
         timer, //
     },
     pmu::{
@@ -36,7 +34,6 @@ use crate::{
         event::Event,
         identity::Pmu,
         registers::{
-            members,
             Mask,
             CYCLES, //
         }, //
@@ -73,15 +70,6 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    /// The events from `total` to the next overflow.
-    pub(super) fn distance(&self, total: u64) -> u32 {
-        match self.alarm.map(|alarm| alarm.wrapping_sub(total) as i64) {
-            Some(..=0) => 1,
-            Some(near) if near < MAX_PERIOD.into() => near as u32,
-            _ => MAX_PERIOD,
-        }
-    }
-
     /// Whether the hardware, if it has any, is set to its event.
     pub(super) fn is_intact(&self, driver: Driver<'_, &Here>) -> bool {
         self.index.is_none_or(|index| {
@@ -117,7 +105,7 @@ pub(crate) struct Group {
     pub(super) repairs: u32,
     interrupt: Option<interrupt::Use>,
     /// The counters that have ever had an alarm, by their place in the group.
-    alarmed: Mask,
+    pub(super) alarmed: Mask,
     state: State,
     checked_at: u64,
     /// Checks that found a count missing.
@@ -233,7 +221,8 @@ impl Group {
         }
     }
 
-    /// Brings the totals up to date, and finds out whether they are exact. What is broken is mended.
+    /// Brings the totals up to date, and finds out whether they are exact. What is broken is
+    /// mended.
     pub(crate) fn check(&mut self, here: &Here, now: u64) {
         if self.state != State::Counting {
             return;
@@ -308,70 +297,6 @@ impl Group {
             if !self.leased {
                 self.restore_direct(here);
             }
-        }
-    }
-
-    /// Asks to hear when a counter's total reaches `alarm`. A detached group takes note for later.
-    pub(crate) fn set_alarm(&mut self, here: Option<&Here>, counter: usize, alarm: Option<u64>) {
-        let Some(entry) = self
-            .counters
-            .get_mut(counter)
-            .filter(|entry| entry.spec.interrupts)
-        else {
-            return;
-        };
-        entry.alarm = alarm;
-        self.alarmed |= 1 << counter;
-        if let Some(here) = here {
-            self.advance(here, counter);
-            self.arm(here, counter);
-        }
-    }
-
-    /// Handles an overflow interrupt. `due` gets each counter whose alarm has come, that alarm and
-    /// the total, and returns the next alarm.
-    #[inline]
-    pub(crate) fn overflow(
-        &mut self,
-        here: &Here,
-        mut due: impl FnMut(usize, u64, u64) -> Option<u64>,
-    ) {
-        for number in members(self.alarmed) {
-            let Some(alarm) = self.counters[number].alarm else {
-                continue;
-            };
-            self.advance(here, number);
-            let counter = &mut self.counters[number];
-            let total = counter.total.value();
-            if total >= alarm {
-                counter.alarm = due(number, alarm, total);
-                if let (Some(next), Some(held)) = (counter.alarm, self.leases.held(here, number)) {
-                    held.expect_period(next.wrapping_sub(alarm));
-                }
-            } else if total < counter.overflows_at {
-                continue;
-            }
-            self.arm(here, number);
-        }
-    }
-
-    /// Takes a reading of one counter.
-    #[inline]
-    fn advance(&mut self, here: &Here, counter: usize) {
-        if self.leased {
-            self.advance_lease(here, counter);
-        } else {
-            self.advance_direct(here, counter);
-        }
-    }
-
-    /// Makes a counter that has just been read overflow at its alarm.
-    #[inline]
-    fn arm(&mut self, here: &Here, counter: usize) {
-        if self.leased {
-            self.arm_lease(here, counter);
-        } else {
-            self.arm_direct(here, counter);
         }
     }
 

@@ -9,7 +9,7 @@ use kernel::{
 
 use super::{
     bank::Bank,
-    clients, //
+    relay, //
 };
 use crate::{
     os::{
@@ -92,14 +92,28 @@ impl Lines {
 
     fn route(&mut self, cpu: u32) -> Outcome<Route> {
         let irq = match self.gic_id {
-            0 => irq::from_device_tree(COMPATIBLES, cpu).ok_or_else(|| refusal!(EOPNOTSUPP, "no overflow interrupt is known for CPU {cpu}: describe the PMU in the device tree, load gharial.ko with irq=GIC-ID, or sample by time"))?,
-            id => irq::from_gic_id(id, cpu).ok_or_else(|| refusal!(EOPNOTSUPP, "irq={id} is no interrupt of this board's GIC: load gharial.ko with the PMU's, which is 23 on many boards"))?,
+            0 => irq::from_device_tree(COMPATIBLES, cpu).ok_or_else(|| {
+                refusal!(
+                    EOPNOTSUPP,
+                    "no overflow interrupt is known for CPU {cpu}: describe the PMU in the device \
+                     tree, load gharial.ko with irq=GIC-ID, or sample by time"
+                )
+            })?,
+            id => irq::from_gic_id(id, cpu).ok_or_else(|| {
+                refusal!(
+                    EOPNOTSUPP,
+                    "irq={id} is no interrupt of this board's GIC: load gharial.ko with the PMU's, \
+                     which is 23 on many boards"
+                )
+            })?,
         };
-        let unavailable = |error: Error| {
-            match error == ENOMEM {
+        let unavailable = |error: Error| match error == ENOMEM {
             true => error.into(),
-            false => refusal!(EBUSY, "the overflow interrupt of CPU {cpu} could not be had ({error:?}): check the device tree or irq=, or sample by time"),
-        }
+            false => refusal!(
+                EBUSY,
+                "the overflow interrupt of CPU {cpu} could not be had ({error:?}): check the \
+                 device tree or irq=, or sample by time"
+            ),
         };
         if self.line(irq).is_none() {
             self.requested.push(
@@ -191,7 +205,7 @@ impl irq::Handler for Overflow {
             return Self::silence(here, raised);
         }
         bank.strays.set(0);
-        clients::overflow(here, Pc::interrupted(), false);
+        relay::overflow(here, Pc::interrupted(), false);
         Source::Pmu
     }
 }

@@ -35,7 +35,8 @@ impl Group {
         intact.then_some(()).ok_or(Obstacle::Misprogrammed)
     }
 
-    /// Finds out which hardware counter each lease has. perf moves them as other events come and go.
+    /// Finds out which hardware counter each lease has. perf moves them as other events come and
+    /// go.
     pub(super) fn locate(&mut self, here: &Here) {
         let driver = self.pmu.driver(here);
         self.leases.locate(here);
@@ -93,7 +94,7 @@ impl Group {
     }
 
     /// Reads every counter, and says whether the PMU is as perf left it. This must not run inside
-    /// perf's interrupt handler, where the PMU is paused and its flags are already cleared.
+    /// perf's interrupt handler, which clears the flags first, and may pause the PMU.
     pub(super) fn inspect_leases(&mut self, here: &Here) -> Status {
         // A group that failed to attach keeps its leases, but must not use them.
         if self.mask == 0 {

@@ -2,10 +2,11 @@
 
 //! Who holds which counter on each CPU, and how: driven directly, or leased from perf.
 //!
-//! A [`Client`] keeps a [`Group`] of counters on each CPU that it wants, and is told when those CPUs
-//! come, go and lose power.
+//! A [`Client`] keeps a [`Group`] of counters on each CPU that it wants, and is told when those
+//! CPUs come, go and lose power.
 
 pub(crate) mod access;
+mod alarm;
 mod bank;
 pub(crate) mod bus;
 pub(crate) mod clients;
@@ -15,6 +16,7 @@ mod interrupt;
 mod leased;
 pub(crate) mod permit;
 mod read;
+pub(crate) mod relay;
 pub(crate) mod single;
 pub(crate) mod throttle;
 pub(crate) mod total;
@@ -39,7 +41,7 @@ pub(crate) struct Service<D: Discovery> {
     _hotplug: hotplug::Registration,
     _power: cpu_pm::Service,
     _held: Held,
-    _attention: irq_work::Registration<clients::Attention>,
+    _attention: irq_work::Registration<relay::Attention>,
 }
 
 /// Frees what the layer's statics hold.
@@ -62,10 +64,11 @@ impl<D: Discovery> Service<D> {
     pub(crate) unsafe fn new(module: &'static ThisModule, gic_id: u32) -> Result<Self> {
         // SAFETY: The caller's promise.
         let (_power, _attention) = unsafe {
+            clients::init();
             units::init();
             bus::init();
             interrupt::init(gic_id);
-            (cpu_pm::Service::new::<clients::Everyone>(), clients::init())
+            (cpu_pm::Service::new::<relay::Everyone>(), relay::init())
         };
         let _held = Held;
         let _hotplug = hotplug::Registration::new::<clients::Hotplug<D>>()?;

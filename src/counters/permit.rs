@@ -5,16 +5,18 @@
 use kernel::prelude::*;
 
 use super::{
-    clients::Everyone,
     group::Spec,
-    interrupt, //
+    interrupt,
+    relay::Everyone, //
 };
 use crate::{
     abi::Mode,
-    os::compat::EOPNOTSUPP,
-    os::perf::{
-        Lease,
-        Terms, //
+    os::{
+        compat::EOPNOTSUPP,
+        perf::{
+            Lease,
+            Terms, //
+        }, //
     },
     pmu::{
         event::Event,
@@ -82,7 +84,11 @@ impl Permit {
                 }
                 Err(error) if error == ENOMEM => return Err(error.into()),
                 Err(error) => {
-                    return Err(refusal!(EOPNOTSUPP, "perf's driver for CPU {cpu} refused an event or its mode ({error:?}): choose another, or boot without the PMU's device-tree node"));
+                    return Err(refusal!(
+                        EOPNOTSUPP,
+                        "perf's driver for CPU {cpu} refused an event or its mode ({error:?}): \
+                         choose another, or boot without the PMU's device-tree node"
+                    ));
                 }
                 Ok(lease) => lease,
             };
@@ -95,10 +101,18 @@ impl Permit {
                 .and_then(|event| event.column)
                 .is_some_and(|column| column.is_zero())
             {
-                return Err(refusal!(EOPNOTSUPP, "perf's driver holds the PMU of CPU {cpu} and cannot keep a region event with code 0 counting: boot without the PMU's device-tree node"));
+                return Err(refusal!(
+                    EOPNOTSUPP,
+                    "perf's driver holds the PMU of CPU {cpu} and cannot keep a region event with \
+                     code 0 counting: boot without the PMU's device-tree node"
+                ));
             }
             if spec.interrupts && !lease.can_interrupt() {
-                return Err(refusal!(EOPNOTSUPP, "perf's driver holds the PMU of CPU {cpu} and has no overflow interrupt: add one to the PMU's device-tree node, or sample by time"));
+                return Err(refusal!(
+                    EOPNOTSUPP,
+                    "perf's driver holds the PMU of CPU {cpu} and has no overflow interrupt: add \
+                     one to the PMU's device-tree node, or sample by time"
+                ));
             }
             permit.leases.push(lease, GFP_KERNEL)?;
         }
@@ -120,9 +134,21 @@ pub(crate) enum Obstacle {
 impl Obstacle {
     pub(crate) fn refusal(self, cpu: u32) -> Refusal {
         match self {
-            Self::Taken => refusal!(EBUSY, "CPU {cpu} has no counter or column free for one of the events, as perf or another module holds it: stop that user, or count fewer events"),
-            Self::Frozen => refusal!(EOPNOTSUPP, "the event counters of CPU {cpu} are frozen, as secure firmware forbids counting: have it allow non-invasive debug, or boot Linux in Non-secure state"),
-            Self::Misprogrammed => refusal!(EOPNOTSUPP, "perf's driver holds the PMU of CPU {cpu} and programs this core wrongly: boot without the PMU's device-tree node"),
+            Self::Taken => refusal!(
+                EBUSY,
+                "CPU {cpu} has no counter or column free for one of the events, as perf or another \
+                 module holds it: stop that user, or count fewer events"
+            ),
+            Self::Frozen => refusal!(
+                EOPNOTSUPP,
+                "the event counters of CPU {cpu} are frozen, as secure firmware forbids counting: \
+                 have it allow non-invasive debug, or boot Linux in Non-secure state"
+            ),
+            Self::Misprogrammed => refusal!(
+                EOPNOTSUPP,
+                "perf's driver holds the PMU of CPU {cpu} and programs this core wrongly: boot \
+                 without the PMU's device-tree node"
+            ),
         }
     }
 }

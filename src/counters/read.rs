@@ -115,9 +115,9 @@ impl Group {
         Some(())
     }
 
-    /// Writes the low half of each total, in the order of [`Self::for_each_column`], and returns how
-    /// many there are. Those that have no counter are skipped. Fails if perf has moved a lease since
-    /// the last check.
+    /// Writes the low half of each total, in the order of [`Self::for_each_column`], and returns
+    /// how many there are. Those that have no counter are skipped. Fails if perf has moved a lease
+    /// since the last check.
     #[inline(always)]
     pub(crate) fn read(&self, here: &Here, columns: &mut [u32; MAX_COLUMNS]) -> Option<u8> {
         if self.leased {

@@ -122,8 +122,8 @@ impl Group {
         }
     }
 
-    /// Reloads the leases that will soon wrap. After a wrap that no interrupt told it of, perf would
-    /// reload them at a time of its own choosing.
+    /// Reloads the leases that will soon wrap. After a wrap that no interrupt told it of, perf
+    /// would reload them at a time of its own choosing.
     pub(crate) fn keep_from_wrapping(&mut self, here: &Here) {
         for number in 0..self.len() {
             let near = |it: Reading| !(1 << 31..NEAR_WRAP).contains(&it.raw);

@@ -2,8 +2,8 @@
 
 //! A block of 64-bit device registers.
 //!
-//! The `kernel` crate's `IoMem` lasts only while one device is bound, where Psycho's block is shared
-//! by two, and has no 64-bit access on 32-bit ARM.
+//! The `kernel` crate's `IoMem` lasts only while one device is bound, where Psycho's block is
+//! shared by two, and has no 64-bit access on 32-bit ARM.
 
 use core::ptr::NonNull;
 

@@ -18,7 +18,7 @@ use super::cpu::{
 /// The longest period that perf's driver loads into a 32-bit counter.
 pub(crate) const MAX_PERIOD: u32 = i32::MAX as u32;
 
-/// Hears of a lease's overflow, with the PMU paused.
+/// Hears of a lease's overflow, inside perf's handler.
 pub(crate) trait OnOverflow {
     fn overflowed(here: &Here);
 
@@ -250,8 +250,8 @@ impl Held<'_> {
         }
     }
 
-    /// Has perf's handler load this period at the next overflow, and only then. A good guess saves a
-    /// restart.
+    /// Has perf's handler load this period at the next overflow, and only then. A good guess saves
+    /// a restart.
     #[inline]
     pub(crate) fn expect_period(&self, period: u64) {
         // SAFETY: By the invariant. An NMI that comes first resets the field, which is harmless.

@@ -12,11 +12,13 @@ use kernel::{
     types::Opaque, //
 };
 
-use super::compat;
-use super::cpu::{
-    per_cpu,
-    Here,
-    PerCpu, //
+use super::{
+    compat,
+    cpu::{
+        per_cpu,
+        Here,
+        PerCpu, //
+    }, //
 };
 
 /// `CLOCK_MONOTONIC` in nanoseconds. It works in any context, and during suspend.

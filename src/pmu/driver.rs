@@ -185,7 +185,8 @@ impl<R: Registers> Driver<'_, R> {
         swap(Register::Pmxevcntr)
     }
 
-    /// Points a counter at an event, or sets the cycle counter's filter. Its column, if it has one, is the caller's to fill.
+    /// Points a counter at an event, or sets the cycle counter's filter. Its column, if it has one,
+    /// is the caller's to fill.
     pub(crate) fn set_event(self, counter: usize, event: Option<&Event>, mode: Mode) {
         let filter = match mode {
             _ if !self.pmu.filters() => 0,
