@@ -70,6 +70,13 @@ pub(super) struct Counter {
 }
 
 impl Counter {
+    /// Whether it has gone back in the `elapsed` nanoseconds, or further on than its event can.
+    fn was_written(&self, elapsed: u64) -> bool {
+        let once_a_cycle = |event| [Event::CPU_CYCLES, Event::SOFTWARE_INCREMENT].contains(&event);
+        self.total.was_rewound()
+            || self.total.outran_the_clock(elapsed) && self.spec.event.is_none_or(once_a_cycle)
+    }
+
     /// Whether the hardware, if it has any, is set to its event.
     pub(super) fn is_intact(&self, driver: Driver<'_, &Here>) -> bool {
         self.index.is_none_or(|index| {
@@ -234,12 +241,9 @@ impl Group {
             self.inspect_direct(here)
         };
         // One write to PMCR zeroes every counter, but may show in only some.
-        let rewound = self
-            .counters
-            .iter()
-            .any(|counter| counter.total.was_rewound());
+        let written = self.counters.iter().any(|it| it.was_written(elapsed));
         let repaired = self.repairs != Bank::of(here).repairs.get();
-        let found = if rewound || repaired {
+        let found = if written || repaired {
             Status::Tampered
         } else {
             found

@@ -13,6 +13,10 @@ const SAFE_NS: u64 = 1_000_000_000;
 const SAFE_FAST_NS: u64 = GUARD_NS / 3 * 4;
 /// A counter that gained this much between two checks adds more than one a cycle.
 const FAST_GAIN: u64 = 1 << 29;
+/// No core's clock is this fast.
+const MOST_CYCLES_PER_NS: u64 = 8;
+/// The cycles for which a hypervisor may hold a CPU up between reading the time and a counter.
+const HELD_UP_CYCLES: u64 = 1 << 28;
 /// Samples keep 32 bits of the time.
 const LONGEST_NS: u64 = 4_000_000_000;
 
@@ -90,6 +94,12 @@ impl Total {
 
     pub(crate) fn was_rewound(&self) -> bool {
         self.wraps == Wraps::Rewound
+    }
+
+    /// Whether it has gained more since the last check than any core has cycles in that time.
+    pub(crate) fn outran_the_clock(&self, elapsed: u64) -> bool {
+        let gain = self.value.wrapping_sub(self.checked);
+        gain.saturating_sub(HELD_UP_CYCLES) / MOST_CYCLES_PER_NS > elapsed
     }
 
     /// Judges the `elapsed` nanoseconds since the last check, of which the holder's own verdict is

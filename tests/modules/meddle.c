@@ -166,6 +166,9 @@ static void spoil(void *how)
 	else if (sysfs_streq(how, "zero"))
 		for_each_counter(n)
 			set_count(0);
+	else if (sysfs_streq(how, "preload"))
+		for_each_counter(n)
+			set_count(-100000);
 	else if (sysfs_streq(how, "vendor"))
 		scramble_vendor();
 	else if (!WARN_ON(!sysfs_streq(how, "everything")))

@@ -36,3 +36,13 @@ sleep 3
 meddle spoil zero
 partial cnt0 tampered >/dev/null
 stop
+
+# So is a counter that is set up to overflow soon, if the time between checks can be relied on.
+[ "$(nproc)" = 1 ] || exit 0
+for event in 0x11 0; do
+	count cnt0 $event
+	start
+	meddle spoil preload
+	partial cnt0 tampered >/dev/null
+	stop
+done

@@ -56,3 +56,15 @@ fn a_counter_that_goes_back_has_been_tampered_with() {
         (520, Status::Tampered, Status::Tampered)
     );
 }
+
+#[test]
+fn only_a_write_outruns_the_clock() {
+    for_seeds(300, |rng| {
+        let (mut total, elapsed) = (Total::ZERO, rng.u64(..=GUARD_NS));
+        let (megahertz, held_up) = (rng.u64(..6_000), rng.u64(..40_000_000));
+        total.advance(((elapsed + held_up) * megahertz / 1000) as u32, Wraps::None);
+        assert!(!total.outran_the_clock(elapsed));
+        total.advance(rng.u32(0x4000_0000..), Wraps::None);
+        assert!(total.outran_the_clock(elapsed));
+    });
+}
