@@ -30,7 +30,9 @@ for file in 3 5 6; do ! cat <&$file 2>/dev/null || fail "a file outlived the mod
 exec 3<&- 4>&- 5<&- 6<&-
 
 # Others keep using the files meanwhile.
-until [ -e enough ]; do cat $G/stats $G/events/*_cnt0/value $G/pmus/*/holding || usleep 20000; done >/dev/null 2>&1 &
+until [ -e enough ]; do
+	cat $G/stats $G/events/*_cnt0/value $G/pmus/*/holding || usleep 100000
+done >/dev/null 2>&1 &
 pest=$!
 cycle() {
 	everything

@@ -16,7 +16,7 @@ for part; do
 	kill -9 -$! 2>/dev/null && sleep 1
 	for cpu in /sys/devices/system/cpu/cpu*/online; do [ ! -e "$cpu" ] || echo 1 >"$cpu"; done
 	[ ! -d /sys/module/gharial ] || rmmod gharial || verdict="FAILED to unload" status=1
-	echo "$part: $verdict in $(($(seconds) - began)) s"
+	echo "$BOARD, $HOLDING: $part: $verdict in $(($(seconds) - began)) s"
 done
 
 leaks=/sys/kernel/debug/kmemleak

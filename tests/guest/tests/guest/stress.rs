@@ -6,17 +6,21 @@
 
 use gharial_guest_tests::{on_boards, Holding, Vm};
 
-fn soaking() -> bool {
-    std::env::var_os("GHARIAL_SOAK").is_some()
-}
-
 fn stress(vm: Vm, parts: &str) {
-    let (form, seconds) = match soaking() {
-        true => ("long", "14400"),
-        false => ("short", "1200"),
+    if std::env::var_os("GHARIAL_SOAK").is_none() {
+        vm.with(["--timeout", "900"])
+            .script(&format!("stress short {parts}"));
+        return;
+    }
+    // A boot for each part shows progress, and keeps a hang from hiding the other results.
+    let vm = vm.with(["--timeout", "3600"]);
+    let fails = |part: &&str| {
+        let run = vm.try_run(&format!("sh /host/scripts/stress.sh long {part}"));
+        print!("{}{}", run.stdout(), run.stderr());
+        !run.output.status.success()
     };
-    vm.with(["--timeout", seconds])
-        .script(&format!("stress {form} {parts}"));
+    let failed: Vec<_> = parts.split(' ').filter(fails).collect();
+    assert!(failed.is_empty(), "{failed:?} failed");
 }
 
 fn passes_every_checker(vm: Vm) {
