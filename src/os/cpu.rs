@@ -85,7 +85,11 @@ fn current_task() -> *mut bindings::task_struct {
         let task;
         // SAFETY: Likewise, for the register that this kernel keeps it in.
         unsafe {
-            core::arch::asm!("mrc p15, 0, {}, c13, c0, 3", out(reg) task, options(nomem, nostack, preserves_flags))
+            core::arch::asm!(
+                "mrc p15, 0, {}, c13, c0, 3",
+                out(reg) task,
+                options(nomem, nostack, preserves_flags),
+            )
         };
         task
     }

@@ -67,7 +67,12 @@ pub(crate) unsafe fn store_release(word: NonNull<u32>, value: u32) {
     // SAFETY: The caller's promise. A barrier changes no state.
     unsafe {
         #[cfg(target_arch = "aarch64")]
-        core::arch::asm!("stlr {:w}, [{}]", in(reg) value, in(reg) word.as_ptr(), options(nostack, preserves_flags));
+        core::arch::asm!(
+            "stlr {:w}, [{}]",
+            in(reg) value,
+            in(reg) word.as_ptr(),
+            options(nostack, preserves_flags),
+        );
         #[cfg(target_arch = "arm")]
         {
             // `dmb ishst`, which the ARMv6 assembler does not know.

@@ -49,7 +49,8 @@ impl Task {
     /// The bytes of its name. A rename on another CPU may be caught half done, as it may for C.
     #[inline(always)]
     pub(crate) fn name(&self) -> [usize; NAME_WORDS] {
-        const { assert!(core::mem::offset_of!(bindings::task_struct, comm) % size_of::<usize>() == 0) };
+        const OFFSET: usize = core::mem::offset_of!(bindings::task_struct, comm);
+        const { assert!(OFFSET % size_of::<usize>() == 0) };
         // SAFETY: The task is alive, and its name is an aligned field of 16 bytes.
         core::array::from_fn(|word| unsafe {
             (&raw const (*self.0.get()).comm)

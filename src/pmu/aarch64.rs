@@ -17,10 +17,23 @@ macro_rules! mrs {
         let value: usize;
         // SAFETY: Reading a PMU or ID register touches no memory.
         unsafe {
-            asm!(concat!("mrs {}, ", $($name)*), out(reg) value, options(nomem, nostack, preserves_flags));
+            asm!(
+                concat!("mrs {}, ", $($name)*),
+                out(reg) value,
+                options(nomem, nostack, preserves_flags),
+            );
         }
         value
     }};
+}
+
+macro_rules! msr {
+    ($name:literal, $value:ident) => {
+        // SAFETY: These registers steer only this CPU's PMU.
+        unsafe {
+            asm!(concat!("msr ", $name, ", {}"), in(reg) $value, options(nostack, preserves_flags))
+        }
+    };
 }
 
 macro_rules! registers {
@@ -40,17 +53,10 @@ macro_rules! registers {
 
             #[inline(always)]
             fn write(self, register: Register, value: usize) {
-                // SAFETY: These registers steer only the PMU of the CPU that `self` pins.
-                unsafe {
-                    match register {
-                        $(Register::$register => {
-                            asm!(concat!("msr ", $name, ", {}"), in(reg) value, options(nostack, preserves_flags))
-                        })*
-                        Register::Pmswinc => {
-                            asm!("msr pmswinc_el0, {}", in(reg) value, options(nostack, preserves_flags))
-                        }
-                        _ => {}
-                    }
+                match register {
+                    $(Register::$register => msr!($name, value),)*
+                    Register::Pmswinc => msr!("pmswinc_el0", value),
+                    _ => {}
                 }
             }
 
