@@ -13,15 +13,14 @@ use kernel::{
 };
 
 use super::{
+    bus::BusRecorder,
     cpu_set,
     plan::{
         self,
         Plan, //
     },
-    recorder::{
-        BusRecorder,
-        Recorder, //
-    },
+    probes::Probes,
+    recorder::Recorder,
     ring::{
         Rings,
         Writer, //
@@ -33,8 +32,7 @@ use super::{
     },
     triggers::{
         self,
-        with_recorder,
-        Probes, //
+        with_recorder, //
     }, //
 };
 use crate::{
@@ -115,7 +113,7 @@ impl Client for Capture {
         });
     }
 
-    fn overflow(&self, here: &Here, pc: Option<Pc>, _paused: bool) {
+    fn overflow(&self, here: &Here, pc: Option<Pc>, _in_perf: bool) {
         with_recorder(here, |recorder| recorder.overflow(here, pc));
     }
 

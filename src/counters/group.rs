@@ -2,8 +2,9 @@
 
 //! The counters that one holder has on one CPU.
 //!
-//! Counters run free, and each shows the low half of its [`Total`]. `direct.rs` and `leased.rs` have
-//! the steps that depend on how they are held, and `read.rs` the hot path.
+//! Counters run free, and each shows the low half of its [`Total`]. `direct.rs` and `leased.rs`
+//! have the steps that depend on how they are held, `alarm.rs` the overflows, and `read.rs` the hot
+//! path.
 
 use kernel::prelude::*;
 
@@ -14,6 +15,7 @@ use super::{
         Obstacle,
         Permit, //
     },
+    read::Order,
     total::Total, //
 };
 use crate::{
@@ -24,10 +26,7 @@ use crate::{
     },
     os::{
         cpu::Here,
-        perf::{
-            Leases,
-            MAX_PERIOD, //
-        },
+        perf::Leases,
         timer, //
     },
     pmu::{
@@ -71,11 +70,11 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    /// The events from `total` to the next overflow.
-    pub(super) fn distance(&self, total: u64) -> u32 {
-        self.alarm.map_or(MAX_PERIOD, |alarm| {
-            alarm.saturating_sub(total).clamp(1, MAX_PERIOD.into()) as u32
-        })
+    /// Whether it has gone back in the `elapsed` nanoseconds, or further on than its event can.
+    fn was_written(&self, elapsed: u64) -> bool {
+        let once_a_cycle = |event| [Event::CPU_CYCLES, Event::SOFTWARE_INCREMENT].contains(&event);
+        self.total.was_rewound()
+            || self.total.outran_the_clock(elapsed) && self.spec.event.is_none_or(once_a_cycle)
     }
 
     /// Whether the hardware, if it has any, is set to its event.
@@ -102,8 +101,7 @@ enum State {
 pub(crate) struct Group {
     /// The hardware counters in use.
     pub(super) mask: Mask,
-    /// Those of them that a sample reads in a loop.
-    pub(super) scattered: Mask,
+    pub(super) order: Order,
     pub(super) leased: bool,
     /// Direct: what to add to each hardware counter.
     pub(super) offsets: [u32; MAX_COLUMNS],
@@ -114,7 +112,7 @@ pub(crate) struct Group {
     pub(super) repairs: u32,
     interrupt: Option<interrupt::Use>,
     /// The counters that have ever had an alarm, by their place in the group.
-    alarmed: u32,
+    pub(super) alarmed: Mask,
     state: State,
     checked_at: u64,
     /// Checks that found a count missing.
@@ -143,7 +141,7 @@ impl Group {
         }
         Ok(Self {
             mask: 0,
-            scattered: 0,
+            order: Order::default(),
             leased: false,
             offsets: [0; MAX_COLUMNS],
             leases: Leases::new(),
@@ -170,6 +168,7 @@ impl Group {
         self.state = State::Counting;
         self.checked_at = timer::now();
         self.repairs = Bank::of(here).repairs.get();
+        self.set_mask(0);
         let Permit { leases, interrupt } = permit.ok_or(Obstacle::Taken)?;
         self.leased = !leases.is_empty();
         self.interrupt = interrupt;
@@ -182,10 +181,7 @@ impl Group {
             self.take_direct(here)
         };
         let result = taken.and_then(|()| {
-            let driver = Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            };
+            let driver = self.pmu.driver(here);
             let tried = self
                 .counters
                 .iter()
@@ -232,7 +228,8 @@ impl Group {
         }
     }
 
-    /// Brings the totals up to date, and finds out whether they are exact. What is broken is mended.
+    /// Brings the totals up to date, and finds out whether they are exact. What is broken is
+    /// mended.
     pub(crate) fn check(&mut self, here: &Here, now: u64) {
         if self.state != State::Counting {
             return;
@@ -244,12 +241,9 @@ impl Group {
             self.inspect_direct(here)
         };
         // One write to PMCR zeroes every counter, but may show in only some.
-        let rewound = self
-            .counters
-            .iter()
-            .any(|counter| counter.total.was_rewound());
+        let written = self.counters.iter().any(|it| it.was_written(elapsed));
         let repaired = self.repairs != Bank::of(here).repairs.get();
-        let found = if rewound || repaired {
+        let found = if written || repaired {
             Status::Tampered
         } else {
             found
@@ -286,10 +280,7 @@ impl Group {
         if self.leased {
             self.repair_leases(here);
         } else if self.mask != 0 {
-            bank.reset(Driver {
-                pmu: &self.pmu,
-                cpu: here,
-            });
+            bank.reset(self.pmu.driver(here));
         }
     }
 
@@ -310,70 +301,6 @@ impl Group {
             if !self.leased {
                 self.restore_direct(here);
             }
-        }
-    }
-
-    /// Asks to hear when a counter's total reaches `alarm`. A detached group takes note for later.
-    pub(crate) fn set_alarm(&mut self, here: Option<&Here>, counter: usize, alarm: Option<u64>) {
-        let Some(entry) = self
-            .counters
-            .get_mut(counter)
-            .filter(|entry| entry.spec.interrupts)
-        else {
-            return;
-        };
-        entry.alarm = alarm;
-        self.alarmed |= 1 << counter;
-        if let Some(here) = here {
-            self.advance(here, counter);
-            self.arm(here, counter);
-        }
-    }
-
-    /// Handles an overflow interrupt. `due` gets each counter whose alarm has come, that alarm and
-    /// the total, and returns the next alarm.
-    #[inline]
-    pub(crate) fn overflow(
-        &mut self,
-        here: &Here,
-        mut due: impl FnMut(usize, u64, u64) -> Option<u64>,
-    ) {
-        let mut rest = self.alarmed;
-        while rest != 0 {
-            let number = rest.trailing_zeros() as usize;
-            rest &= rest - 1;
-            let Some(alarm) = self.counters[number].alarm else {
-                continue;
-            };
-            self.advance(here, number);
-            let counter = &mut self.counters[number];
-            let total = counter.total.value();
-            if total >= alarm {
-                counter.alarm = due(number, alarm, total);
-            } else if total < counter.overflows_at {
-                continue;
-            }
-            self.arm(here, number);
-        }
-    }
-
-    /// Takes a reading of one counter.
-    #[inline]
-    fn advance(&mut self, here: &Here, counter: usize) {
-        if self.leased {
-            self.advance_lease(here, counter);
-        } else {
-            self.advance_direct(here, counter);
-        }
-    }
-
-    /// Makes a counter that has just been read overflow at its alarm.
-    #[inline]
-    fn arm(&mut self, here: &Here, counter: usize) {
-        if self.leased {
-            self.arm_lease(here, counter);
-        } else {
-            self.arm_direct(here, counter);
         }
     }
 

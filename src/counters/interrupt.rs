@@ -9,7 +9,7 @@ use kernel::{
 
 use super::{
     bank::Bank,
-    clients, //
+    relay, //
 };
 use crate::{
     os::{
@@ -20,10 +20,12 @@ use crate::{
         },
         irq::{
             self,
-            Line, //
+            Line,
+            Source, //
         }, //
     },
     pmu::registers::{
+        Mask,
         Register,
         Registers, //
     },
@@ -90,14 +92,28 @@ impl Lines {
 
     fn route(&mut self, cpu: u32) -> Outcome<Route> {
         let irq = match self.gic_id {
-            0 => irq::from_device_tree(COMPATIBLES, cpu).ok_or_else(|| refusal!(EOPNOTSUPP, "no overflow interrupt is known for CPU {cpu}: describe the PMU in the device tree, load gharial.ko with irq=GIC-ID, or sample by time"))?,
-            id => irq::from_gic_id(id, cpu).ok_or_else(|| refusal!(EOPNOTSUPP, "irq={id} is no interrupt of this board's GIC: load gharial.ko with the PMU's, which is 23 on many boards"))?,
+            0 => irq::from_device_tree(COMPATIBLES, cpu).ok_or_else(|| {
+                refusal!(
+                    EOPNOTSUPP,
+                    "no overflow interrupt is known for CPU {cpu}: describe the PMU in the device \
+                     tree, load gharial.ko with irq=GIC-ID, or sample by time"
+                )
+            })?,
+            id => irq::from_gic_id(id, cpu).ok_or_else(|| {
+                refusal!(
+                    EOPNOTSUPP,
+                    "irq={id} is no interrupt of this board's GIC: load gharial.ko with the PMU's, \
+                     which is 23 on many boards"
+                )
+            })?,
         };
-        let unavailable = |error: Error| {
-            match error == ENOMEM {
+        let unavailable = |error: Error| match error == ENOMEM {
             true => error.into(),
-            false => refusal!(EBUSY, "the overflow interrupt of CPU {cpu} could not be had ({error:?}): check the device tree or irq=, or sample by time"),
-        }
+            false => refusal!(
+                EBUSY,
+                "the overflow interrupt of CPU {cpu} could not be had ({error:?}): check the \
+                 device tree or irq=, or sample by time"
+            ),
         };
         if self.line(irq).is_none() {
             self.requested.push(
@@ -149,17 +165,47 @@ impl Drop for Use {
     }
 }
 
+/// So many interrupts in a row with no overflow show that the line is not the PMU's.
+const MOST_STRAYS: u32 = 1000;
+
 struct Overflow;
 
-impl irq::Handler for Overflow {
-    fn handle(here: &Here) -> bool {
-        let raised = here.read(Register::Pmovsr) & here.read(Register::Pmintenset);
-        // The line is a level, so an interrupt that someone else turned on would never end.
-        let foreign = raised & !Bank::of(here).interrupting.get();
-        if foreign != 0 {
-            here.write(Register::Pmintenclr, foreign);
+impl Overflow {
+    /// The line is a level, so an interrupt that no holder answers for would never end.
+    #[cold]
+    fn silence(here: &Here, raised: Mask) -> Source {
+        let bank = Bank::of(here);
+        // With nothing raised too: QEMU's line stays up through a CPU's reset, until such a write.
+        here.write(Register::Pmintenclr, raised & !bank.interrupting.get());
+        if raised != 0 {
+            return Source::Pmu;
         }
-        clients::overflow(here, Pc::interrupted(), false);
-        raised != 0
+        bank.strays.set(bank.strays.get().saturating_add(1));
+        if bank.strays.get() == MOST_STRAYS {
+            let cpu = here.cpu();
+            pr_err!(
+                "the overflow line of CPU {cpu} is not the PMU's: check the device tree or irq=\n"
+            );
+        }
+        if bank.strays.get() < MOST_STRAYS {
+            Source::Unknown
+        } else {
+            Source::Stuck
+        }
+    }
+}
+
+impl irq::Handler for Overflow {
+    #[inline(always)]
+    fn handle(here: &Here) -> Source {
+        let bank = Bank::of(here);
+        let raised = here.read(Register::Pmovsr) & here.read(Register::Pmintenset);
+        // Another's interrupt comes again once ours is dealt with.
+        if raised & bank.interrupting.get() == 0 {
+            return Self::silence(here, raised);
+        }
+        bank.strays.set(0);
+        relay::overflow(here, Pc::interrupted(), false);
+        Source::Pmu
     }
 }
