@@ -11,7 +11,7 @@ use tempfile::TempDir;
 struct Tmux(TempDir);
 
 impl Tmux {
-    fn boot() -> Self {
+    fn boot(board: &str) -> Self {
         let tmux = Self(TempDir::new().unwrap());
         let vm = gharial_guest_tests::top().join("scripts/vm");
         let size = ["-x", "100", "-y", "24"];
@@ -19,10 +19,11 @@ impl Tmux {
             &[
                 &["new-session", "-d"],
                 &size[..],
-                &[vm.to_str().unwrap(), "cortex-a53"],
+                &[vm.to_str().unwrap(), board],
             ]
             .concat(),
         );
+        tmux.until_text("~ #");
         tmux
     }
 
@@ -71,8 +72,7 @@ impl Drop for Tmux {
 
 #[test]
 fn shows_the_busy_cpu_and_its_task() {
-    let tmux = Tmux::boot();
-    tmux.until_text("~ #");
+    let tmux = Tmux::boot("cortex-a53");
     tmux.enter(r#"insmod /gharial.ko; stty cols 100 rows 24; name=$(printf './hog\033[2J\377')"#);
     tmux.enter(r#"printf '#!/bin/sh\nwhile :; do :; done' >"$name"; chmod +x "$name""#);
     tmux.enter(r#"taskset 2 "$name" & taskset 1 dd if=/dev/zero of=/dev/null bs=1M &"#);
@@ -93,10 +93,50 @@ fn shows_the_busy_cpu_and_its_task() {
     tmux.until_text("paused");
     tmux.run(&["send-keys", "q"]);
     tmux.until_text("status 0 enable 0");
-    // The terminal echoes again.
-    tmux.enter("cat");
+    // The terminal echoes again, once the shell's own line editor has let go of it.
+    tmux.enter("echo reading; cat");
+    tmux.until("cat", |lines| lines.contains(&"reading"));
     tmux.enter("twice");
     tmux.until("an echo", |lines| {
         lines.iter().filter(|line| line.ends_with("twice")).count() == 2
     });
+}
+
+/// The rates in the row of a CPU or of the bus.
+fn rates(lines: &[&str], row: &str) -> usize {
+    let mut rows = lines.iter().map(|line| line.split_whitespace());
+    let words = rows.find_map(|mut words| (words.next() == Some(row)).then_some(words));
+    words.map_or(0, |words| {
+        words.filter(|word| ["k", "M", "G"].contains(word)).count()
+    })
+}
+
+/// Runs `top` beside endless work on CPU 1.
+fn watch_work(board: &str, events: &str) -> Tmux {
+    let tmux = Tmux::boot(board);
+    tmux.enter("insmod /gharial.ko; taskset 2 sh -c 'while :; do board work 9; done' >/dev/null &");
+    tmux.enter(&format!("gharial top -e {events}; echo status $?"));
+    tmux
+}
+
+#[test]
+fn marks_the_rates_of_conflicting_events_as_estimates() {
+    let tmux = watch_work("scorpion-mp", "ICACHE_ACCESS,ICACHE_CACHEREQ_L2");
+    tmux.until("two estimates", |lines| {
+        rates(lines, "1") == 2
+            && lines[0].contains("~ estimated")
+            && lines[4].matches('~').count() == 2
+    });
+    tmux.run(&["send-keys", "q"]);
+    tmux.until_text("status 0");
+}
+
+#[test]
+fn gives_a_bus_event_a_row_of_its_own() {
+    let tmux = watch_work("psycho", "cycles,SDVRA");
+    tmux.until("a rate each", |lines| {
+        rates(lines, "1") == 1 && rates(lines, "bus") == 1
+    });
+    tmux.run(&["send-keys", "Right", "q"]);
+    tmux.until_text("status 0");
 }
