@@ -4,10 +4,13 @@
 
 use std::fs::File;
 use std::io::Error;
-use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::fd::{AsRawFd, RawFd};
 
-use anyhow::{ensure, Result};
+use anyhow::{ensure, Context, Result};
 use gharial_capture::abi;
+use gharial_perf_event::config::{CONTEXT_SWITCHES, CPU_CLOCK, CPU_CYCLES};
+use gharial_perf_event::kind::{HARDWARE, RAW, SOFTWARE};
+use gharial_perf_event::{sample, Attributes, DATA_HEAD, FORMAT_GROUP};
 use zerocopy::FromZeros;
 
 use crate::measure::{Run, Runner, Yield};
@@ -114,57 +117,23 @@ pub fn gharial(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yie
     Ok((run, made))
 }
 
-/// The first version of `perf_event_attr`.
-#[repr(C)]
-#[derive(Default)]
-struct Attributes {
-    kind: u32,
-    size: u32,
-    config: u64,
-    sample_period: u64,
-    sample_type: u64,
-    read_format: u64,
-    rest: [u64; 3],
-}
-
-const HARDWARE: u32 = 0;
-const SOFTWARE: u32 = 1;
-const RAW: u32 = 4;
-const CPU_CYCLES: u64 = 0;
-const CPU_CLOCK: u64 = 0;
-const CONTEXT_SWITCHES: u64 = 3;
-const SAMPLE_IP: u64 = 1 << 0;
-const SAMPLE_TID: u64 = 1 << 1;
-const SAMPLE_TIME: u64 = 1 << 2;
-const SAMPLE_READ: u64 = 1 << 4;
-const FORMAT_GROUP: u64 = 1 << 3;
-const DATA_HEAD: usize = 1024;
-
-fn perf_event(attributes: Attributes, leader: RawFd) -> Result<File> {
-    let attributes = Attributes {
-        size: size_of::<Attributes>() as u32,
-        ..attributes
-    };
-    // SAFETY: The pointer is valid for the call.
-    let fd = unsafe { libc::syscall(libc::SYS_perf_event_open, &attributes, -1, 0, leader, 0) };
-    ensure!(fd >= 0, "perf_event_open: {}", Error::last_os_error());
-    // SAFETY: The descriptor is new.
-    Ok(unsafe { File::from_raw_fd(fd as RawFd) })
+fn perf_event(attributes: Attributes, leader: Option<&File>) -> Result<File> {
+    attributes.open(0, leader).context("perf_event_open")
 }
 
 /// Whether perf can count cycles here.
 pub fn perf_has_pmu() -> bool {
-    perf_event(Attributes::default(), -1).is_ok()
+    perf_event(Attributes::default(), None).is_ok()
 }
 
 /// The same job on CPU 0, with as few fields as will do it. The ring overwrites itself.
 pub fn perf(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yield)> {
     let (kind, config, period, fields) = match trigger {
         Trigger::Timer => (SOFTWARE, CPU_CLOCK, PERIOD, 0),
-        Trigger::Switch => (SOFTWARE, CONTEXT_SWITCHES, 1, SAMPLE_TID),
-        Trigger::Overflow => (HARDWARE, CPU_CYCLES, PERIOD, SAMPLE_TID | SAMPLE_IP),
+        Trigger::Switch => (SOFTWARE, CONTEXT_SWITCHES, 1, sample::TID),
+        Trigger::Overflow => (HARDWARE, CPU_CYCLES, PERIOD, sample::TID | sample::IP),
     };
-    let sample_type = SAMPLE_TIME | SAMPLE_READ | fields;
+    let sample_type = sample::TIME | sample::READ | fields;
     let leading = Attributes {
         kind,
         config,
@@ -173,7 +142,7 @@ pub fn perf(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yield)
         read_format: FORMAT_GROUP,
         ..Attributes::default()
     };
-    let mut group = vec![perf_event(leading, -1)?];
+    let mut group = vec![perf_event(leading, None)?];
     for place in u32::from(kind == HARDWARE)..counters {
         let (kind, config) = if place == 0 {
             (HARDWARE, CPU_CYCLES)
@@ -186,7 +155,7 @@ pub fn perf(trigger: Trigger, counters: u32, run: Runner) -> Result<(Run, Yield)
                 config,
                 ..Attributes::default()
             },
-            group[0].as_raw_fd(),
+            group.first(),
         )?);
     }
     // SAFETY: This only asks.

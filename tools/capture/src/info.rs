@@ -68,11 +68,6 @@ impl Info {
         self.has(flags::ON_SWITCH)
     }
 
-    /// Whether any sample can have a program counter.
-    pub fn has_pcs(&self) -> bool {
-        self.has(flags::WITH_PC) || self.counters.iter().any(|counter| counter.period != 0)
-    }
-
     /// Every stream's number.
     pub fn streams(&self) -> impl Iterator<Item = u32> + '_ {
         self.cpus.iter().copied().chain(self.bus_stream)

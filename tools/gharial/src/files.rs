@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-//! The input and output of the commands that read a capture.
+//! The input and output of the commands.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -12,7 +12,7 @@ use gharial_capture::{printable, Ending, Error, Reader};
 
 pub const DEFAULT_CAPTURE: &str = "gharial.data";
 
-fn is_standard(path: &Path) -> bool {
+pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -30,16 +30,26 @@ pub fn open(path: &Path) -> Result<Reader<Box<dyn Read>>> {
     Reader::new(input).with_context(|| shown(path))
 }
 
-/// Opens an output, which is standard output without a path. It never replaces a capture.
+/// A standard stream, without the buffer and the search for line ends of Rust's own handle.
+pub fn unbuffered(stream: impl AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+/// Opens an output, which is standard output without a path. It never replaces a capture, not even
+/// one that is damaged or too new to read.
 pub fn create(path: Option<&Path>) -> Result<File> {
     let Some(path) = path.filter(|path| !is_standard(path)) else {
-        // Rust's own handle would search all that we write for line ends.
-        return Ok(io::stdout().as_fd().try_clone_to_owned()?.into());
+        return Ok(unbuffered(io::stdout())?);
     };
-    if path.is_file() && !matches!(Reader::new(File::open(path)?), Err(Error::NotACapture)) {
-        bail!("{} is a capture; choose another output", shown(path));
+    let name = shown(path);
+    if path.is_file() {
+        match File::open(path).map_err(Error::Io).and_then(Reader::new) {
+            Err(Error::NotACapture) => {}
+            Err(Error::Io(error)) => bail!("cannot tell whether {name} is a capture: {error}"),
+            _ => bail!("{name} is a capture; choose another output"),
+        }
     }
-    File::create(path).with_context(|| format!("cannot create {}", shown(path)))
+    File::create(path).with_context(|| format!("cannot create {name}"))
 }
 
 /// What a user must be told about the way that a file ended.

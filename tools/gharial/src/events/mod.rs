@@ -54,7 +54,7 @@ pub struct Selection {
 
 impl Selection {
     /// No events yet, on the PMUs of `cpus` and the bus PMUs.
-    pub fn empty(cpus: Option<&CpuList>) -> Result<Self> {
+    fn empty(cpus: Option<&CpuList>) -> Result<Self> {
         let mut pmus = Pmu::all()?;
         if let Some(CpuList(cpus)) = cpus {
             let cores: u32 = crate::kernel::files::parse("cpu_cores")?;
@@ -105,7 +105,7 @@ impl Selection {
         Ok(selection)
     }
 
-    pub fn add(&mut self, device: &Device, text: &str) -> Result<()> {
+    fn add(&mut self, device: &Device, text: &str) -> Result<()> {
         for specs in syntax::parse(text)? {
             let group = self.events.len();
             for spec in specs {

@@ -73,7 +73,7 @@ impl<'a> Rotation<'a> {
         }
     }
 
-    pub fn rotates(&self) -> bool {
+    fn rotates(&self) -> bool {
         self.turns.len() > 1
     }
 

@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
 
 use anyhow::{anyhow, bail, ensure, Error, Result};
 use gharial_capture::abi::{self, ioctl, Consume, Follow, Request, Resolve};
@@ -12,7 +13,7 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::files;
 
-pub const PATH: &str = "/dev/gharial";
+const PATH: &str = "/dev/gharial";
 
 /// The module said no.
 #[derive(Debug)]
@@ -171,8 +172,6 @@ impl AsFd for Device {
 
 /// The process that has the device open for reading.
 fn reader_pid() -> Option<u32> {
-    use std::os::unix::fs::MetadataExt;
-
     std::fs::read_dir("/proc")
         .ok()?
         .flatten()

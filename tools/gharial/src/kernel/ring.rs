@@ -9,7 +9,7 @@ use anyhow::{ensure, Context, Result};
 use gharial_capture::abi::ring::{DATA, HEAD};
 use memmap2::{MmapOptions, MmapRaw};
 
-use super::Device;
+use super::{page_bytes, Device};
 
 pub struct Ring {
     pub stream: u32,
@@ -24,10 +24,8 @@ impl Ring {
             bytes.is_power_of_two(),
             "gharial.ko made a ring of {bytes} bytes"
         );
-        // SAFETY: `sysconf` has no preconditions.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
         let map = MmapOptions::new()
-            .offset(u64::from(stream) * page)
+            .offset(u64::from(stream) * page_bytes() as u64)
             .len(DATA + bytes as usize)
             .map_raw_read_only(device.as_fd().as_raw_fd())
             .with_context(|| format!("cannot map the ring of stream {stream}"))?;

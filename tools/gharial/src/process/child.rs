@@ -77,6 +77,7 @@ impl Child {
 
     /// Its exit status as a shell gives it, once it has ended.
     pub fn status(&mut self) -> Result<Option<u8>> {
+        // nix refuses the status of a command that a real-time signal ended.
         let mut raw = 0;
         // SAFETY: `raw` is valid for writing.
         let mut ended = || unsafe { libc::waitpid(self.pid.as_raw(), &mut raw, libc::WNOHANG) };

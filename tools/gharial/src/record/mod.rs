@@ -2,6 +2,7 @@
 
 //! `gharial record`: writes the rings to a capture file.
 
+mod describe;
 mod progress;
 mod setup;
 mod target;
@@ -17,11 +18,11 @@ use anyhow::Result;
 use gharial_capture::abi::{flags, MAX_TICK_HZ};
 use gharial_capture::{Info, Writer};
 
-use crate::kernel::{now_ns, Capture, CpuList};
+use crate::kernel::{now_ns, Capture, CpuList, Device};
 use crate::number::short;
-use crate::options;
 use crate::process::{self, Priority, Wake, Watch};
 use crate::symbols::Collector;
+use crate::{files, options};
 use progress::Progress;
 use target::Target;
 use window::Window;
@@ -57,7 +58,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = options::seconds)]
     last: Option<Duration>,
     /// The capture file, or - for standard output
-    #[arg(short, long, value_name = "FILE", default_value = "gharial.data")]
+    #[arg(short, long, value_name = "FILE", default_value = files::DEFAULT_CAPTURE)]
     output: PathBuf,
     /// Replace the file if it exists
     #[arg(short, long)]
@@ -94,7 +95,7 @@ struct Recorder<'a> {
 
 /// Returns the command's exit status.
 pub fn run(args: Args) -> Result<u8> {
-    let device = crate::kernel::Device::reader()?;
+    let device = Device::reader()?;
     let target = Target::open(&args.output, args.force)?;
     let mut watch = Watch::new()?;
     let symbols = setup::wants_pcs(&args)?.then(Collector::new);

@@ -3,13 +3,13 @@
 //! Turns `record`'s options into a running capture and its description.
 
 use anyhow::{ensure, Context, Result};
-use gharial_capture::abi::{flags, Counter, Mode, CYCLE_COUNTER};
-use gharial_capture::{printable, Clocks, CounterInfo, Info};
-use nix::time::ClockId;
+use gharial_capture::abi::{flags, Counter};
+use gharial_capture::Info;
 
+use super::describe::describe;
 use super::Args;
-use crate::events::{schedule, suffix, Selection};
-use crate::kernel::{self, files, Capture, CpuList, Device, Pmu};
+use crate::events::{schedule, Selection};
+use crate::kernel::{self, files, Capture, CpuList, Device};
 
 const DEFAULT_HZ: u32 = 1000;
 
@@ -30,12 +30,11 @@ fn files_have_a_period() -> Result<bool> {
 }
 
 pub fn start(args: &Args, device: Device) -> Result<(Capture, Info)> {
-    let from_files = args.events.is_empty();
-    let (capture, labels) = match from_files
-        .then(|| Capture::join(&device))
-        .transpose()?
-        .flatten()
-    {
+    let joined = match args.events.is_empty() {
+        true => Capture::join(&device)?,
+        false => None,
+    };
+    let (capture, labels) = match joined {
         Some(capture) => {
             check_joined(args, &capture)?;
             (capture, Vec::new())
@@ -135,83 +134,4 @@ fn check_joined(args: &Args, capture: &Capture) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn describe(capture: &Capture, labels: &[(u32, String)]) -> Result<Info> {
-    let pmus = Pmu::all()?;
-    let mut counters = Vec::<CounterInfo>::new();
-    for counter in capture.request.counters() {
-        let pmu = pmus
-            .iter()
-            .find(|pmu| pmu.id == counter.pmu)
-            .context("a counter has no PMU")?;
-        let mode = Mode::from_raw(counter.mode).context("a counter has an unknown mode")?;
-        let name = match labels.iter().find(|label| label.0 == counter.key) {
-            Some((_, label)) => label.clone(),
-            None => name_of(counter, pmu, pmus.len() > 1)? + suffix(mode),
-        };
-        // Reports add up counters of one name, which is right only across PMUs.
-        let mut names = (1..).map(|n| {
-            if n == 1 {
-                name.clone()
-            } else {
-                format!("{name}#{n}")
-            }
-        });
-        let free = |name: &String| {
-            counters
-                .iter()
-                .all(|other| other.pmu != pmu.name || other.event != *name)
-        };
-        counters.push(CounterInfo {
-            key: counter.key as u16,
-            pmu: pmu.name.clone(),
-            cpus: pmu.cpus.0.iter().copied().collect(),
-            event: names.find(free).expect("the names never end"),
-            code: counter.event,
-            mode: mode.name().into(),
-            period: counter.period,
-        });
-    }
-    let system = nix::sys::utsname::uname()?;
-    let read = |clock: ClockId| {
-        clock
-            .now()
-            .map(|now| std::time::Duration::from(now).as_nanos() as u64)
-    };
-    Ok(Info {
-        arch: system.machine().to_string_lossy().into(),
-        kernel: system.release().to_string_lossy().into(),
-        command: std::env::args_os()
-            .map(|word| printable(word.as_encoded_bytes()))
-            .collect(),
-        cpus: capture.cpus(),
-        bus_stream: capture.bus_stream(),
-        flags: capture.request.flags,
-        tick_ns: capture.request.tick_ns,
-        start_ns: capture.request.start_ns,
-        window: false,
-        clocks: Clocks {
-            monotonic_ns: kernel::now_ns(),
-            realtime_ns: read(ClockId::CLOCK_REALTIME)?,
-            boottime_ns: read(ClockId::CLOCK_BOOTTIME)?,
-        },
-        counters,
-    })
-}
-
-/// Names a counter that was set up through the control files.
-fn name_of(counter: &Counter, pmu: &Pmu, several_pmus: bool) -> Result<String> {
-    if counter.counter == CYCLE_COUNTER {
-        return Ok("cycles".into());
-    }
-    let known = pmu
-        .events()?
-        .into_iter()
-        .find(|event| event.code == counter.event);
-    Ok(match known {
-        Some(event) => event.name,
-        None if several_pmus => format!("{}/r{:x}/", pmu.name, counter.event),
-        None => format!("{:#04x}", counter.event),
-    })
 }

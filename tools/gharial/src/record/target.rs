@@ -4,10 +4,12 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::os::fd::AsFd;
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure, Context, Error, Result};
+
+use crate::files;
 
 pub struct Target {
     /// `None` for standard output.
@@ -19,8 +21,8 @@ pub struct Target {
 impl Target {
     /// Makes sure that it can be written, but leaves what it holds.
     pub fn open(path: &Path, force: bool) -> Result<Self> {
-        let target = if path.as_os_str() == "-" {
-            let file = io::stdout().as_fd().try_clone_to_owned()?.into();
+        let target = if files::is_standard(path) {
+            let file = files::unbuffered(io::stdout())?;
             Self {
                 path: None,
                 file,
@@ -31,8 +33,7 @@ impl Target {
             let file = Self::options().create(true).truncate(false).open(path);
             let file = file.with_context(|| format!("cannot write {path:?}"))?;
             let kind = file.metadata()?;
-            let in_use = kind.len() > 0
-                || std::os::unix::fs::FileTypeExt::is_block_device(&kind.file_type());
+            let in_use = kind.len() > 0 || kind.file_type().is_block_device();
             ensure!(
                 force || !in_use,
                 "{path:?} exists; name another file with -o, or add --force to replace it"
@@ -51,7 +52,6 @@ impl Target {
     }
 
     fn options() -> std::fs::OpenOptions {
-        use std::os::unix::fs::OpenOptionsExt;
         let mut options = File::options();
         // Counts are a side channel, and kernel addresses a secret.
         options.write(true).mode(0o600);
@@ -111,8 +111,9 @@ impl Target {
     }
 
     pub fn name(&self) -> String {
-        let name = |path: &PathBuf| gharial_capture::printable(path.as_os_str().as_encoded_bytes());
-        self.path.as_ref().map_or("standard output".into(), name)
+        self.path
+            .as_deref()
+            .map_or("standard output".into(), files::shown)
     }
 
     /// Says what a failed write means.

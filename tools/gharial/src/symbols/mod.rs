@@ -5,6 +5,7 @@
 
 mod elf;
 mod kernel;
+mod maps;
 mod processes;
 mod sideband;
 mod table;

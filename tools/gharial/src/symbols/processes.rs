@@ -2,17 +2,15 @@
 
 //! What each process has mapped, and had mapped before an `execve`.
 
-use std::ffi::OsStr;
-use std::fs;
-use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::rc::Rc;
 
-use gharial_capture::{printable, Function, Process};
+use gharial_capture::{printable, unpadded, Function, Process};
 use rustc_hash::FxHashMap;
 
 use super::elf::Program;
+use super::maps::{self, Mapping};
 use super::table::Found;
 
 /// How often to ask /proc again about an address that no mapping holds.
@@ -27,8 +25,7 @@ pub struct Thread {
 
 impl Thread {
     pub fn new(pid: u32, tid: u32, padded_name: &[u8]) -> Self {
-        let name = padded_name.split(|&byte| byte == 0).next();
-        let comm = printable(name.unwrap_or_default());
+        let comm = printable(unpadded(padded_name));
         Self {
             process: Process { pid, comm },
             tid,
@@ -51,15 +48,6 @@ pub enum Change {
     Renamed(String),
     Mapped(Mapping),
     Exited,
-}
-
-/// An executable mapping.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mapping {
-    pub range: Range<u64>,
-    pub offset: u64,
-    pub inode: u64,
-    pub path: Rc<Path>,
 }
 
 /// One program that a process ran.
@@ -102,19 +90,13 @@ pub struct Processes {
 }
 
 impl Processes {
-    pub fn apply(
-        &mut self,
-        Event {
-            pid,
-            time_ns,
-            change,
-        }: Event,
-    ) {
-        let image = match change {
+    pub fn apply(&mut self, event: Event) {
+        let Event { pid, time_ns, .. } = event;
+        let image = match event.change {
             Change::Forked { parent } if parent == pid => return,
             Change::Forked { parent } => match self.latest(parent) {
                 Some(old) => Image::new(time_ns, old.names.keys().cloned(), old.mappings.clone()),
-                None => match read_proc(parent, parent) {
+                None => match maps::read(parent, parent) {
                     Some((name, mappings)) => {
                         let old = Image::new(0, [name.clone()], mappings.clone());
                         self.images.insert(parent, vec![old]);
@@ -160,13 +142,13 @@ impl Processes {
         }
         if image.mapping(address).is_none() && time_ns > image.checked_ns + RECHECK_NS {
             image.checked_ns = time_ns;
-            image.mappings = read_proc(*pid, thread.tid)
+            image.mappings = maps::read(*pid, thread.tid)
                 .filter(|(name, _)| name == comm)?
                 .1;
         }
         let mapping = image.mapping(address)?;
         let file = self.files.entry((mapping.path.clone(), mapping.inode));
-        let program = file.or_insert_with(|| read_file(*pid, mapping).unwrap_or_default());
+        let program = file.or_insert_with(|| maps::program(*pid, mapping).unwrap_or_default());
         let offset = (address - mapping.range.start).checked_add(mapping.offset)?;
         let (offsets, name) = program.find(offset);
         let function = Function {
@@ -215,38 +197,6 @@ impl Processes {
     }
 }
 
-/// While the process lives, its own view finds a file that is deleted or in a container.
-fn read_file(pid: u32, Mapping { range, path, .. }: &Mapping) -> Option<Program> {
-    let mapped = format!("/proc/{pid}/map_files/{:x}-{:x}", range.start, range.end);
-    let same = fs::read_link(&mapped).is_ok_and(|target| *target == **path);
-    Program::read(if same { mapped.as_ref() } else { path })
-}
-
-/// A thread's name and executable mappings.
-fn read_proc(pid: u32, tid: u32) -> Option<(String, Vec<Mapping>)> {
-    let maps = fs::read(format!("/proc/{pid}/task/{tid}/maps")).ok()?;
-    // Read second, so that an `execve` in between shows.
-    let name = fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
-    let mappings = maps.split(|&byte| byte == b'\n').filter_map(parse_mapping);
-    Some((printable(name.strip_suffix(b"\n")?), mappings.collect()))
-}
-
-fn parse_mapping(line: &[u8]) -> Option<Mapping> {
-    let mut fields = line.splitn(6, |&byte| byte == b' ');
-    let mut next = || std::str::from_utf8(fields.next()?).ok();
-    let hex = |text| u64::from_str_radix(text, 16).ok();
-    let (start, end) = next()?.split_once('-')?;
-    next().filter(|permissions| permissions.contains('x'))?;
-    let (offset, _device, inode) = (next()?, next()?, next()?);
-    let path = fields.next().unwrap_or_default().trim_ascii_start();
-    Some(Mapping {
-        range: hex(start)?..hex(end)?,
-        offset: hex(offset)?,
-        inode: inode.parse().ok()?,
-        path: Path::new(OsStr::from_bytes(path)).into(),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -260,7 +210,7 @@ mod tests {
 
     fn this_thread() -> Thread {
         let pid = std::process::id();
-        Thread::new(pid, pid, read_proc(pid, pid).unwrap().0.as_bytes())
+        Thread::new(pid, pid, maps::read(pid, pid).unwrap().0.as_bytes())
     }
 
     #[test]

@@ -22,8 +22,8 @@ use ratatui::{Terminal, TerminalOptions, Viewport};
 use crate::counts::Counting;
 use crate::events::Selection;
 use crate::kernel::{CpuList, Device};
-use crate::options;
 use crate::process::{Wake, Watch};
+use crate::{files, options};
 use model::Model;
 
 /// The first picture comes early, so that the screen is never long empty.
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<()> {
         Terminal::with_options(TermionBackend::new(screen), TerminalOptions { viewport })?;
     // A console with no second screen still shows the shell's text.
     terminal.clear()?;
-    let mut keyboard = std::fs::File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut keyboard = files::unbuffered(io::stdin())?;
     let mut due = Instant::now() + args.delay.min(FIRST_DELAY);
     let mut stale = true;
     loop {
