@@ -11,13 +11,14 @@ mod command {
     pub mod export;
     pub mod files;
     pub mod number;
+    pub mod options;
     pub mod report;
 }
 
 use std::io::sink;
 
 use command::export::Format;
-use command::{export, files, number, report};
+use command::{export, files, number, options, report};
 use gharial_capture::Reader;
 
 fn say(_: String) {}

@@ -14,6 +14,7 @@ exits 0 'Counting works' gharial doctor
 exits 1 'not root' su nobody -c '/usr/local/bin/gharial doctor'
 exits 1 'only root' su nobody -c '/usr/local/bin/gharial stat true'
 exits 0 CPU_CYCLES su nobody -c '/usr/local/bin/gharial list " Cycles"'
+for code in 0x8 0x08 r8 R08; do exits 0 INST_RETIRED gharial list $code; done
 exits 1 'Did you mean' gharial list cyclse
 exits 1 'Did you mean cycles?' gharial stat -e cyclse true
 exits 1 'software event' gharial stat -e page-faults true
@@ -33,6 +34,8 @@ exits 7 wrote gharial record -- sh -c 'exit 7'
 sum=$(md5sum gharial.data)
 exits 1 exists gharial record true
 exits 1 'is a capture' gharial stat -o gharial.data true
+head -c 20 gharial.data >damaged
+exits 1 'is a capture' gharial stat -o damaged true
 exits 1 nonsense gharial record --force -e nonsense true
 exits 127 'cannot run' gharial record --force no-such-program
 equal "the earlier capture" "$(md5sum gharial.data)" "$sum"
@@ -72,6 +75,20 @@ whole piped
 contains "the command's output" "$(cat said)" noise
 { gharial record -F 1000 -o - 2>said || true; } | head -c 1 >/dev/null
 contains "a closed pipe" "$(cat said)" 'has gone'
+
+# When stat's reader goes, the status is still the command's; with -I, the command is ended.
+unread() {
+	rm -f gone
+	{
+		await test -e gone
+		"$@" && status=0 || status=$?
+		echo "$status" >status
+	} | { exec <&- && : >gone; }
+	cat status
+}
+equal "an unread total" "$(unread gharial stat -o - -- sh -c 'exit 7')" 7
+equal "unread rows" "$(unread gharial stat -o - -I 10 -- sleep 99)" 143
+equal "unread rows of the machine" "$(unread gharial stat -o - -I 10)" 0
 equal "the settings" "$(settings)" "$before"
 
 start

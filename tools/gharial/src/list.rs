@@ -28,7 +28,8 @@ pub fn run(args: Args) -> Result<()> {
                 &format!("{:#04x}", event.code),
             ];
             let mut texts = event.names().chain(others);
-            texts.any(|text| fold(text).contains(&word)) || word == format!("{:#x}", event.code)
+            let codes = ["0x", "r", "r0"].map(|prefix| format!("{prefix}{:x}", event.code));
+            texts.any(|text| fold(text).contains(&word)) || codes.contains(&word)
         });
         if let Some(width) = events.iter().map(|event| event.name.len()).max() {
             let lines: String = events.iter().map(|event| line(event, width)).collect();

@@ -60,6 +60,12 @@ pub fn seconds(text: &str) -> Result<Duration> {
     )
 }
 
+/// A time of `CLOCK_MONOTONIC`, in nanoseconds; bare numbers are seconds, as reports print them.
+pub fn moment(text: &str) -> Result<u64> {
+    let latest = Duration::from_secs(u64::MAX / 1_000_000_000);
+    Ok(time(text, Duration::from_secs(1), Duration::ZERO..=latest)?.as_nanos() as u64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -81,6 +87,11 @@ mod tests {
                     Duration::from_micros(us),
                     "{text}"
                 );
+            }
+            let ns = random.u64(..1 << 50);
+            let seconds = format!("{}.{:09}", ns / 1_000_000_000, ns % 1_000_000_000);
+            for text in [format!(" {seconds} S\n"), format!("{ns}ns"), seconds] {
+                assert_eq!(moment(&text).unwrap(), ns, "{text}");
             }
         }
         assert_eq!(seconds("1.5").unwrap(), seconds("1s 500ms").unwrap());

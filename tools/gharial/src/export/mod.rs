@@ -10,7 +10,7 @@ mod perfetto;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
-use anyhow::{bail, Result};
+use anyhow::{bail, Context, Result};
 use gharial_capture::{Ending, Error, Reader, Sink};
 
 use self::output::Output;
@@ -52,7 +52,8 @@ pub fn run(args: Args) -> Result<()> {
     if format == Format::Perfetto && out.is_terminal() {
         bail!("a Perfetto trace is not text; give it a file with -o");
     }
-    files::conclude(&args.file, export(reader, format, out)?)
+    let ending = export(reader, format, out).context("cannot write the export")?;
+    files::conclude(&args.file, ending)
 }
 
 /// Writes all that can be read. The inner result is the reading's.

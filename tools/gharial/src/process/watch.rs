@@ -153,6 +153,12 @@ impl Watch {
         })
     }
 
+    /// Does what SIGTERM would.
+    pub fn interrupt(&mut self) {
+        self.terminate_child();
+        self.interrupted = true;
+    }
+
     fn status(&mut self) -> Result<Option<u8>> {
         self.child.as_mut().map_or(Ok(None), Child::status)
     }

@@ -14,14 +14,13 @@ mod timeline;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{ensure, Result};
+use anyhow::{ensure, Context, Result};
 use gharial_capture::{Ending, Error, Reader};
 
 use self::summary::Summary;
 use self::tables::Report;
-use crate::files;
+use crate::{files, options};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,21 +34,14 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The most rows in a table; 0 shows all [default: 20, or 200 in a page]
-    #[arg(short = 'n', long, value_name = "N")]
-    rows: Option<usize>,
+    #[arg(short = 'n', long, value_name = "N", value_parser = options::number(0..=u32::MAX))]
+    rows: Option<u32>,
     /// Leave out what came before this time, in seconds as the report shows them
-    #[arg(long, value_name = "SECONDS", value_parser = nanoseconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = options::moment)]
     from: Option<u64>,
     /// Leave out what came after this time
-    #[arg(long, value_name = "SECONDS", value_parser = nanoseconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = options::moment)]
     to: Option<u64>,
-}
-
-fn nanoseconds(seconds: &str) -> Result<u64> {
-    let seconds = seconds.trim().trim_end_matches('s').trim_end();
-    Ok(Duration::try_from_secs_f64(seconds.parse()?)?
-        .as_nanos()
-        .try_into()?)
 }
 
 pub struct Options {
@@ -88,14 +80,15 @@ pub fn run(args: Args) -> Result<()> {
         html,
         rows: match args.rows.unwrap_or(if html { 200 } else { 20 }) {
             0 => usize::MAX,
-            rows => rows,
+            rows => rows as usize,
         },
         range: args.from.unwrap_or(0)..args.to.unwrap_or(u64::MAX),
     };
     ensure!(!options.range.is_empty(), "--from must come before --to");
 
     let reader = files::open(&file)?;
-    let ending = report(reader, &options, files::create(output.as_deref())?)?;
+    let ending = report(reader, &options, files::create(output.as_deref())?);
+    let ending = ending.context("cannot write the report")?;
     if let Some(page) = output.filter(|_| unnamed) {
         crate::say(format!("wrote {}", files::shown(&page)));
     }

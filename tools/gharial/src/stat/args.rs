@@ -4,17 +4,16 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{ensure, Context, Result};
-use gharial_capture::{printable, Reader};
+use anyhow::Result;
+use gharial_capture::printable;
 
 use super::output::Form;
 use crate::counts::Split;
 use crate::kernel::CpuList;
-use crate::options;
+use crate::{files, options};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -117,16 +116,9 @@ impl Args {
     }
 
     pub fn open_output(&self) -> Result<File> {
-        let fd = match &self.output {
-            None => std::io::stderr().as_fd().try_clone_to_owned(),
-            Some(path) if path.as_os_str() == "-" => std::io::stdout().as_fd().try_clone_to_owned(),
-            Some(path) => {
-                let capture =
-                    path.is_file() && File::open(path).is_ok_and(|file| Reader::new(file).is_ok());
-                ensure!(!capture, "{path:?} is a capture; name another file");
-                return File::create(path).with_context(|| format!("cannot create {path:?}"));
-            }
-        };
-        Ok(fd?.into())
+        match &self.output {
+            None => Ok(files::unbuffered(std::io::stderr())?),
+            Some(path) => files::create(Some(path)),
+        }
     }
 }

@@ -10,6 +10,7 @@ mod timeline;
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use anyhow::{bail, Context, Result};
@@ -33,8 +34,6 @@ const DEFAULT_EVENTS: [&str; 6] = [
     "cache-misses",
     "cache-references",
 ];
-
-const CANNOT_WRITE: &str = "cannot write the counts";
 
 impl Consumer for Timeline {
     #[inline(always)]
@@ -137,6 +136,7 @@ impl Stat<'_> {
         let period_ns = period.map(|period| period.total_ns);
         let mut timeline =
             Timeline::new(streams.len(), events, start_ns, period_ns, args.follows());
+        let mut is_read = true;
         loop {
             // A row can be printed once the guard read after it has vouched for it.
             let due = timeline
@@ -144,7 +144,7 @@ impl Stat<'_> {
                 .saturating_sub(now_ns())
                 .min(60_000_000_000);
             let sleep = Duration::from_nanos(due + GUARD_NS).min(counting.rotation.time_left());
-            let ended = self.watch.wait(&[counting.fd()], sleep)? == Wake::End;
+            let ended = !is_read || self.watch.wait(&[counting.fd()], sleep)? == Wake::End;
             match ended {
                 true => counting.capture.device.finish()?,
                 false => counting.rotate()?,
@@ -153,7 +153,10 @@ impl Stat<'_> {
             counting.drain(&mut timeline)?;
             let until_ns = if ended { timeline.end_ns } else { now_ns };
             timeline.rows(until_ns, |time_ns, row| output.row(time_ns, row));
-            output.flush(&mut self.file).context(CANNOT_WRITE)?;
+            is_read = send(output.as_mut(), &mut self.file)?;
+            if !is_read {
+                self.watch.interrupt();
+            }
             if ended {
                 return Ok(Run {
                     elapsed_ns: timeline.end_ns - start_ns,
@@ -170,7 +173,16 @@ impl Stat<'_> {
             None => print_totals(output, self.args, runs),
         }
         output.notes();
-        output.flush(&mut self.file).context(CANNOT_WRITE)
+        send(output, &mut self.file).map(drop)
+    }
+}
+
+/// Returns whether the output has a reader. If that has gone, as `head` does, the exit status must
+/// still be the command's.
+fn send(output: &mut dyn Output, file: &mut File) -> Result<bool> {
+    match output.flush(file) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        result => result.map(|()| true).context("cannot write the counts"),
     }
 }
 
