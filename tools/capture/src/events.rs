@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! From counters to the events that reports show.
+
 use crate::Info;
 
 /// A capture's counters, grouped into the events that people asked for.

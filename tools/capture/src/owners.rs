@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! The tasks and interrupts that intervals belong to.
+
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Index;

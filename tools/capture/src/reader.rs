@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! Reads capture files.
+
 use std::io::{self, BufRead, BufReader, Read};
 
 use rustc_hash::FxHashMap;

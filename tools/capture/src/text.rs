@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! Users' text, from a record to a terminal.
+
 use std::fmt::Write;
 
 /// A record's text, up to the zeros that pad it.

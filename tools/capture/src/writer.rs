@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! Writes capture files.
+
 use std::io::{self, IoSlice, Write};
 
 use serde::Serialize;

@@ -2,7 +2,7 @@
 
 //! The rules of `Documentation/stream-format.md`, one by one and then all at once.
 
-use gharial_capture::abi::{Kind, Reason, Status};
+use gharial_capture::abi::{Kind, Reason, Status, MAX_COLUMNS};
 use gharial_capture::{cut, Attribution, Decoder, Info, Interval, Owners, Sink};
 use gharial_synthetic::{info, Stream, Who, START_NS};
 
@@ -63,6 +63,23 @@ fn an_interval_runs_through_guards_wraps_and_reordered_columns() {
         "9000000005-9000000010 b 2=0 1=2",
     ];
     assert_eq!(decode(&s), wanted);
+}
+
+#[test]
+fn any_number_of_columns_wraps_rightly() {
+    for width in 0..=MAX_COLUMNS as u16 {
+        let counts = Vec::from_iter((0..width).map(|column| 3_000_000_000 + u64::from(column)));
+        let mut s = Stream::started(width);
+        for _ in 0..3 {
+            s.run(1, &counts).sample(Kind::Tick, A);
+        }
+        s.run(1, &counts).layout(Reason::Stop, A);
+        let mut deltas = Vec::new();
+        each(&info(1, 0, &[]), &s.words, 5, |interval, _| {
+            deltas.push(interval.deltas.to_vec())
+        });
+        assert_eq!(deltas, vec![counts; 4]);
+    }
 }
 
 #[test]

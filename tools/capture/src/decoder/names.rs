@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
+//! From the ids in a stream to the capture's owners.
+
 use rustc_hash::FxHashMap;
 
 use crate::abi::{Header, Name};

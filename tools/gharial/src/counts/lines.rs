@@ -26,6 +26,17 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn new(label: &str, event: usize, metric: Metric, lanes: Vec<usize>) -> Self {
+        Self {
+            label: label.into(),
+            cpu: None,
+            event,
+            metric,
+            lanes,
+            parts: Vec::new(),
+        }
+    }
+
     /// `streams` has each lane's CPU, or `None` for the bus.
     pub fn all(
         selection: &Selection,
@@ -47,19 +58,10 @@ impl Line {
             })
         };
         let mut lines = Vec::new();
-        for ((index, event), metric) in selection
-            .events
-            .iter()
-            .enumerate()
-            .zip(metrics.iter().copied())
-        {
+        for (index, (event, &metric)) in selection.events.iter().zip(metrics).enumerate() {
             let line = |label: &str, cpu, lanes| Self {
-                label: label.into(),
                 cpu,
-                event: index,
-                metric,
-                lanes,
-                parts: Vec::new(),
+                ..Self::new(label, index, metric, lanes)
             };
             let parts = Vec::from_iter(event.sources.iter().map(|source| lanes_of(source.pmu)));
             if split == Split::ByCpu {

@@ -192,3 +192,106 @@ impl<S: Style> Output for Page<S> {
         out.write_all(&self.buffer[..std::mem::take(&mut self.length)])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gharial_capture::{Interval, Missing};
+
+    use super::*;
+    use crate::counts::{tick, Metric};
+
+    fn page(form: Form) -> Box<dyn Output> {
+        let ratio = Metric::Ratio {
+            divisor: 0,
+            unit: "% of all branches",
+        };
+        let lines = [("all", Metric::Rate), ("a,b", ratio)]
+            .into_iter()
+            .enumerate();
+        new(
+            form,
+            lines
+                .map(|(event, (label, metric))| Line::new(label, event, metric, vec![0]))
+                .collect(),
+        )
+    }
+
+    /// Both events count for `times[0]`, and then the first alone for `times[1]`.
+    fn row(
+        page: &mut dyn Output,
+        deltas: [u64; 2],
+        times: [u64; 2],
+        missing: Option<Missing>,
+    ) -> String {
+        let (mut tally, mut text) = (Tally::new(2), Vec::new());
+        let both = Interval {
+            keys: &[0, 1],
+            deltas: &deltas,
+            missing: &[None, missing],
+            complete: missing.is_none(),
+            ..tick(0, times[0], &0)
+        };
+        for interval in [both, tick(0, times[1], &0)] {
+            tally.add(&interval, |key| Some(key.into()));
+        }
+        page.row(times[0], &[tally]);
+        page.flush(&mut text).unwrap();
+        String::from_utf8(text).unwrap()
+    }
+
+    #[test]
+    fn each_form_shows_counts_estimates_and_gaps() {
+        let lines = |form| {
+            let mut page = page(form);
+            let rows = [(0, None), (1000, None), (0, Some(Missing::Late))];
+            let rows =
+                rows.map(|(absent_ns, gap)| row(&mut *page, [8000, 2000], [1000, absent_ns], gap));
+            rows.map(|row| row.lines().last().unwrap().to_string())
+        };
+        assert_eq!(
+            lines(Form::Table),
+            [
+                "     0.000001000              2,000  a,b               #   25.000 % of all branches",
+                "     0.000001000             ~4,000  a,b               #   50.000 % of all branches     (50.00%)",
+                "     0.000001000      <not counted>  a,b               # missing: late",
+            ]
+        );
+        assert_eq!(
+            lines(Form::Separated(",".into())),
+            [
+                r#"0.000001000,2000,,"a,b",1000,100.00,25.000,of all branches"#,
+                r#"0.000001000,4000,,"a,b",1000,50.00,50.000,of all branches"#,
+                r#"0.000001000,<not counted>,,"a,b",1000,100.00,,late"#,
+            ]
+        );
+        let objects = lines(Form::Json).map(|line| line.parse::<serde_json::Value>().unwrap());
+        assert_eq!(objects[0]["metric-unit"], "of all branches");
+        assert_eq!(
+            objects.map(|object| object["status"].clone()),
+            ["ok", "estimate", "late"]
+        );
+    }
+
+    #[test]
+    fn a_row_of_any_size_owes_nothing_to_the_rows_before() {
+        let mut random = fastrand::Rng::with_seed(12);
+        let forms: [fn() -> Form; 4] = [
+            || Form::Table,
+            || Form::Json,
+            || Form::Separated(",".into()),
+            || Form::Separated("-".repeat(999)),
+        ];
+        for form in forms {
+            let mut old = page(form());
+            for _ in 0..1000 {
+                let deltas = [(); 2].map(|()| random.u64(..) >> random.u32(..64));
+                let times = [(); 2].map(|()| random.choice([0, 1, 1000, 1 << 60]).unwrap());
+                let gap = (random.u8(..5) == 0).then_some(Missing::Tampered);
+                assert_eq!(
+                    row(&mut *old, deltas, times, gap),
+                    row(&mut *page(form()), deltas, times, gap)
+                );
+            }
+        }
+    }
+}

@@ -58,6 +58,14 @@ impl Unit {
 }
 
 #[inline(always)]
+fn plain_count<'a>(pen: Pen<'a>, reading: &Reading, decimals: &str) -> Pen<'a> {
+    match reading.count {
+        Ok(count) => pen.number::<false>(count).put(decimals),
+        Err(_) => pen.put(NOT_COUNTED),
+    }
+}
+
+#[inline(always)]
 fn share<'a>(pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
     match reading.is_estimate() {
         true => pen.hundredths(reading.share()),
@@ -185,10 +193,7 @@ impl Style for Separated {
 
     #[inline(always)]
     fn count<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
-        match reading.count {
-            Ok(count) => pen.number::<false>(count),
-            Err(_) => pen.put(NOT_COUNTED),
-        }
+        plain_count(pen, reading, "")
     }
 
     fn label(&self, label: &str) -> String {
@@ -247,10 +252,7 @@ impl Style for Json {
 
     #[inline(always)]
     fn count<'a>(&self, pen: Pen<'a>, reading: &Reading) -> Pen<'a> {
-        match reading.count {
-            Ok(count) => pen.number::<false>(count).put(".000000"),
-            Err(_) => pen.put(NOT_COUNTED),
-        }
+        plain_count(pen, reading, ".000000")
     }
 
     fn label(&self, label: &str) -> String {

@@ -10,7 +10,7 @@ mod report;
 use std::io::{Read, Seek, Write};
 use std::process::{Command, Output, Stdio};
 
-use gharial_capture::abi::{flags, Kind, Reason};
+use gharial_capture::abi::{flags, Kind, Reason, Status};
 use gharial_capture::CounterInfo;
 use gharial_synthetic::{
     busy, eventful, eventful_parts, file, info, Load, Stream, Who, HOSTILE_NAMES,

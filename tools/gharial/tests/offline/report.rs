@@ -117,6 +117,28 @@ fn a_large_page_is_merged_but_loses_no_count() {
 }
 
 #[test]
+fn a_merged_page_keeps_the_edges_of_a_gap() {
+    let mut stream = Stream::started(2);
+    for step in 1..=300_000 {
+        stream.run(1000, &[1, 1]).sample(Kind::Tick, Who::IDLE);
+        if step == 1001 {
+            stream.spoil(2, Status::Tampered);
+        }
+        if step % 1000 < 2 {
+            stream.layout(Reason::Guard, Who::IDLE);
+        }
+    }
+    let capture = file(&info(1, 0, &["a", "b"]), &[], &[stream.words]);
+    let data = page_data(&text("report --html -", &capture));
+    let counts = data["lanes"][0]["rows"][1][1].as_array().unwrap();
+    assert!(counts.len() < 200_000);
+    assert_eq!(
+        counts.iter().filter_map(Value::as_u64).sum::<u64>(),
+        299_999
+    );
+}
+
+#[test]
 fn a_page_with_too_many_gaps_widens_them_and_keeps_its_detail() {
     let mut stream = Stream::started(1);
     for step in 0..400_000 {
