@@ -97,11 +97,13 @@ impl Line {
     }
 
     #[inline(always)]
-    fn read_event<const WHOLE: bool>(&self, event: usize, row: &[Tally]) -> Reading {
-        let mut reading = match self.lanes[..] {
-            [lane] => Reading::of::<WHOLE>(event, [&row[lane]]),
-            _ => Reading::of::<WHOLE>(event, self.lanes.iter().map(|&lane| &row[lane])),
-        };
+    fn read_event<const WHOLE: bool>(
+        &self,
+        lanes: &[usize],
+        event: usize,
+        row: &[Tally],
+    ) -> Reading {
+        let mut reading = Reading::of::<WHOLE>(event, lanes.iter().map(|&lane| &row[lane]));
         if reading.is_estimate() && !self.parts.is_empty() {
             reading.count = self
                 .add_parts(event, row, reading.time_ns)
@@ -125,11 +127,20 @@ impl Line {
     /// `row` has a tally for each lane. See [`Reading::of`] for `WHOLE`.
     #[inline(always)]
     pub fn read<const WHOLE: bool>(&self, row: &[Tally]) -> Figures {
-        let reading = self.read_event::<WHOLE>(self.event, row);
+        match self.lanes[..] {
+            // A length that the compiler knows saves the loops.
+            [lane] => self.read_lanes::<WHOLE>(&[lane], row),
+            _ => self.read_lanes::<WHOLE>(&self.lanes, row),
+        }
+    }
+
+    #[inline(always)]
+    fn read_lanes<const WHOLE: bool>(&self, lanes: &[usize], row: &[Tally]) -> Figures {
+        let reading = self.read_event::<WHOLE>(lanes, self.event, row);
         let metric = self.metric.value(
             &reading,
             #[inline(always)]
-            |other| self.read_event::<WHOLE>(other, row),
+            |other| self.read_event::<WHOLE>(lanes, other, row),
         );
         Figures {
             reading,
@@ -142,7 +153,8 @@ impl Line {
     pub fn read_runs(&self, runs: &[&[Tally]]) -> Figures {
         let mean = |event| {
             Reading::mean(&Vec::from_iter(
-                runs.iter().map(|row| self.read_event::<false>(event, row)),
+                runs.iter()
+                    .map(|row| self.read_event::<false>(&self.lanes, event, row)),
             ))
         };
         let (reading, spread) = mean(self.event);

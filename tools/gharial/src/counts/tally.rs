@@ -35,7 +35,8 @@ impl Gap {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Cell {
     count: u64,
-    counted_ns: u64,
+    /// The time for which the event had no counter.
+    absent_ns: u64,
     gap: Option<Gap>,
 }
 
@@ -45,6 +46,7 @@ pub struct Tally {
     /// The length of those intervals.
     pub time_ns: u64,
     cells: Box<[Cell]>,
+    is_whole: bool,
 }
 
 impl Tally {
@@ -52,31 +54,50 @@ impl Tally {
         Self {
             time_ns: 0,
             cells: vec![Cell::default(); events].into(),
+            is_whole: true,
         }
     }
 
-    /// `event` gives the event that a key stands for.
+    /// `event` gives the event that a key stands for, which no other of the interval's keys does.
     #[inline(always)]
     pub fn add(&mut self, interval: &Interval, event: impl Fn(u16) -> Option<usize>) {
-        let duration = interval.duration_ns();
-        self.time_ns += duration;
+        self.time_ns += interval.duration_ns();
+        let cells = &mut *self.cells;
+        let mut absent = cells.len();
         for (&key, delta) in interval.keys.iter().zip(interval.deltas) {
             if let Some(event) = event(key) {
-                self.cells[event].count += delta;
-                self.cells[event].counted_ns += duration;
+                cells[event].count += delta;
+                absent -= 1;
             }
         }
-        if !interval.complete {
-            for (key, count) in interval.counts() {
-                if let (Some(event), Err(missing)) = (event(key), count) {
-                    self.cells[event].gap = Some(Gap::Missing(missing));
-                }
+        if absent != 0 || !interval.complete {
+            let events = interval.keys.iter().map(move |&key| event(key));
+            self.fall_short(interval.duration_ns(), events, interval.missing);
+        }
+    }
+
+    #[cold]
+    fn fall_short(
+        &mut self,
+        duration_ns: u64,
+        events: impl Iterator<Item = Option<usize>>,
+        missing: &[Option<Missing>],
+    ) {
+        self.is_whole = false;
+        for cell in &mut self.cells {
+            cell.absent_ns += duration_ns;
+        }
+        for (event, missing) in events.zip(missing) {
+            if let Some(cell) = event.map(|event| &mut self.cells[event]) {
+                cell.absent_ns -= duration_ns;
+                cell.gap = missing.map(Gap::Missing).or(cell.gap);
             }
         }
     }
 
     /// Marks every count as missing.
     pub fn spoil(&mut self, gap: Gap) {
+        self.is_whole = false;
         self.cells.iter_mut().for_each(|cell| cell.gap = Some(gap));
     }
 
@@ -87,22 +108,22 @@ impl Tally {
     /// Whether it has every event's count for all of its time.
     #[inline]
     pub fn is_whole(&self) -> bool {
-        let is_whole = |cell: &Cell| cell.counted_ns == self.time_ns && cell.gap.is_none();
-        self.cells.iter().all(is_whole)
+        self.is_whole
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.time_ns += other.time_ns;
+        self.is_whole &= other.is_whole;
         for (cell, other) in self.cells.iter_mut().zip(&other.cells) {
             cell.count += other.count;
-            cell.counted_ns += other.counted_ns;
+            cell.absent_ns += other.absent_ns;
             cell.gap = cell.gap.or(other.gap);
         }
     }
 
     #[inline]
     pub fn clear(&mut self) {
-        self.time_ns = 0;
+        (self.time_ns, self.is_whole) = (0, true);
         self.cells.fill(Cell::default());
     }
 }
@@ -125,17 +146,18 @@ impl Reading {
         event: usize,
         tallies: impl IntoIterator<Item = &'a Tally>,
     ) -> Self {
-        let (mut count, mut counted_ns, mut time_ns, mut gap) = (0, 0, 0, None);
+        let (mut count, mut absent_ns, mut time_ns, mut gap) = (0, 0, 0, None);
         for tally in tallies {
             let cell = &tally.cells[event];
             count += cell.count;
-            counted_ns += cell.counted_ns;
+            absent_ns += cell.absent_ns;
             time_ns += tally.time_ns;
             gap = gap.or(cell.gap);
         }
         if WHOLE {
-            (counted_ns, gap) = (time_ns, None);
+            (absent_ns, gap) = (0, None);
         }
+        let counted_ns = time_ns - absent_ns;
         let count = match gap {
             Some(gap) => Err(gap),
             None if counted_ns == time_ns => Ok(count),

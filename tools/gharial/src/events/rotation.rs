@@ -77,10 +77,11 @@ impl<'a> Rotation<'a> {
         self.turns.len() > 1
     }
 
-    /// The event that a column's key stands for.
+    /// Gives the event that a column's key stands for.
     #[inline]
-    pub fn event(&self, key: u16) -> Option<usize> {
-        *self.events.get(usize::from(key))?
+    pub fn events(&self) -> impl Fn(u16) -> Option<usize> + Copy + '_ {
+        let events = &self.events[..];
+        move |key| *events.get(usize::from(key))?
     }
 
     /// How long the caller may sleep before [`Self::advance`].

@@ -38,7 +38,7 @@ const DEFAULT_EVENTS: [&str; 6] = [
 impl Consumer for Timeline {
     #[inline(always)]
     fn interval(&mut self, lane: usize, interval: &Interval, rotation: &Rotation) {
-        self.add(lane, interval, |key| rotation.event(key));
+        self.add(lane, interval, rotation.events());
     }
 
     fn check(&mut self, lane: usize, check: &Check) {

@@ -59,7 +59,7 @@ struct Page<S> {
     length: usize,
     row_room: usize,
     stamp: Phrase,
-    /// Most lines of a row have these in common.
+    /// By the time counted and the whole time, which most lines of a row have in common.
     times: Cached<(u64, u64)>,
     marks: Marks,
 }
@@ -95,7 +95,7 @@ impl<S: Style> Page<S> {
                 line,
                 head: style.head(place).as_deref().map(Phrase::new),
                 label: Phrase::new(&label),
-                unit: Unit::default(),
+                unit: Unit::new(),
             }
         }));
         Self {
@@ -106,7 +106,7 @@ impl<S: Style> Page<S> {
             length: 0,
             row_room,
             stamp: Phrase::default(),
-            times: Cached::default(),
+            times: Cached::new((1, 0)),
             marks: Marks::default(),
         }
     }

@@ -39,24 +39,23 @@ impl Phrase {
 
 /// A phrase that is written anew only when what it says has changed.
 pub struct Cached<K> {
-    key: Option<K>,
+    key: K,
     phrase: Phrase,
 }
 
-impl<K> Default for Cached<K> {
-    fn default() -> Self {
+impl<K: PartialEq> Cached<K> {
+    /// `never` is a key that nobody will ask for.
+    pub fn new(never: K) -> Self {
         Self {
-            key: None,
+            key: never,
             phrase: Phrase::default(),
         }
     }
-}
 
-impl<K: PartialEq> Cached<K> {
     #[inline(always)]
     pub fn get(&mut self, key: K, room: usize, write: impl FnOnce(Pen) -> Pen) -> &Phrase {
-        if self.key.as_ref() != Some(&key) {
-            self.key = Some(key);
+        if self.key != key {
+            self.key = key;
             self.renew(room, write);
         }
         &self.phrase

@@ -36,10 +36,13 @@ pub trait Style {
 }
 
 /// A line's last unit. Units are static, so their addresses tell them apart.
-#[derive(Default)]
 pub struct Unit(Cached<*const str>);
 
 impl Unit {
+    pub fn new() -> Self {
+        Self(Cached::new(""))
+    }
+
     /// Writes a metric's number, and then its unit.
     #[inline(always)]
     fn write<'a>(

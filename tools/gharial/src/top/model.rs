@@ -25,7 +25,7 @@ pub struct Gathering {
 
 impl Consumer for Gathering {
     fn interval(&mut self, lane: usize, interval: &Interval, rotation: &Rotation) {
-        let event = |key| rotation.event(key);
+        let event = rotation.events();
         self.all[lane].add(interval, event);
         self.lost[lane] |= interval.attribution == Attribution::Lost;
         if let Some(owner) = interval.owner() {
