@@ -14,7 +14,7 @@ exits 0 'Counting works' gharial doctor
 exits 1 'not root' su nobody -c '/usr/local/bin/gharial doctor'
 exits 1 'only root' su nobody -c '/usr/local/bin/gharial stat true'
 exits 0 CPU_CYCLES su nobody -c '/usr/local/bin/gharial list " Cycles"'
-for code in 0x8 0x08 r8 R08; do exits 0 INST_RETIRED gharial list $code; done
+for code in 0x11 r11 R011; do exits 0 CPU_CYCLES gharial list $code; done
 exits 1 'Did you mean' gharial list cyclse
 exits 1 'Did you mean cycles?' gharial stat -e cyclse true
 exits 1 'software event' gharial stat -e page-faults true
