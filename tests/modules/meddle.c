@@ -132,9 +132,10 @@ static void scramble(void)
 	increment();
 	for_each_counter(n) {
 		set_type((junk() & 0xc00000ff) | 1);
-		set_count(junk());
+		set_count(junk() / 2);
 	}
-	set_ccnt(junk());
+	/* Far from overflowing, as QEMU's timer for that can spoil the counts that come later. */
+	set_ccnt(junk() / 2);
 	set_disabled(junk());
 	if (!nmis_in_use())
 		set_interrupts(junk());

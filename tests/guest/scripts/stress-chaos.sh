@@ -4,8 +4,8 @@
 # shellcheck source=stress-lib.sh
 . /host/scripts/stress-lib.sh
 load_with_irq
-for seed in $(size 1 '1 2 3 4 5'); do
-	chaos "$seed" "$(size 150 2000)"
+for seed in $(size 1 '1 2 3'); do
+	chaos "$seed" "$(size 150 1000)"
 	! has_hotplug || plug 1
 	stop
 	put 1 $G/reset

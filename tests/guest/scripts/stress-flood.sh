@@ -12,5 +12,4 @@ throttled() { add 1000 && [ "$(stat_of throttled)" -gt 0 ]; }
 await throttled
 repeat 20 add 1000
 stop
-# There is one CPU only with --icount. See can_overflow.
-[ "$(nproc)" != 1 ] || exact "in an interrupt storm"
+! has_icount || exact "in an interrupt storm"

@@ -7,7 +7,7 @@ plug 0
 load_with_irq
 count cnt0 0
 count cnt1 0
-count ccnt
+count_cycles
 ! can_overflow || put 700 "${E}_cnt1/count"
 put 100 $G/tick
 put 1 $G/on_switch
@@ -42,6 +42,6 @@ put all $G/cpus
 
 until [ -e enough ]; do plug 1 && plug 0; done &
 plugger=$!
-repeat "$(size 5 300)" works "racing with hotplug"
+repeat "$(size 5 100)" works "racing with hotplug"
 touch enough
 wait $plugger

@@ -60,8 +60,10 @@ partial() {
 }
 
 # Without --icount, QEMU's timer for an overflow of cycles races with exception returns, and now and
-# then zeroes the other counters. So those that must be exact sit beside none that samples cycles.
-#
+# then zeroes every counter. So there, counts that must be exact have no cycles beside them.
+has_icount() { [ -n "${ICOUNT:-}" ]; }
+count_cycles() { ! has_icount || count ccnt; }
+
 # Whether counters can sample by events, which takes a line that QEMU wires only on its own PMUs.
 can_overflow() { case $BOARD in cortex-a9 | scorpion* | krait | raspi*) false ;; esac; }
 load_with_irq() { if can_overflow && [ "$HOLDING" = direct ]; then load irq=23; else load; fi; }

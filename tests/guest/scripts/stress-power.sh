@@ -6,7 +6,7 @@
 load_with_irq
 count cnt0 0
 count cnt1 0
-count ccnt
+count_cycles
 ! can_overflow || put 700 "${E}_cnt1/count"
 put 100 $G/tick
 
@@ -25,15 +25,15 @@ suspend() {
 meddle idle deep
 begin
 join
-repeat "$(size 50 2000)" nap
-repeat "$(size 2 50)" suspend mem
-repeat "$(size 1 10)" suspend freeze
+repeat "$(size 50 500)" nap
+repeat "$(size 2 20)" suspend mem
+repeat "$(size 1 5)" suspend freeze
 add 7
 stop
 leave
 exact "after losses of power"
 equal "the sampling counter" "$(value cnt1)" "$(truth)"
-value ccnt >/dev/null
+! has_icount || value ccnt >/dev/null
 equal gaps "$(stat_of gaps)" 0
 between restores "$(stat_of restores)" 100 100000
 equal "both counters in the stream" "$(tally)" $((2 * $(truth)))

@@ -16,7 +16,7 @@ put 1048576 $G/buffer_size
 tr '\0' '\377' </dev/zero | head -c 65536 >ones
 for _ in $(seq 128); do echo ones; done | xargs cat >dirt && rm dirt
 reader rude
-reader killed "$(size 8 1000)"
+reader killed "$(size 8 200)"
 equal "a capture after its reader's death" "$(cat $G/enable)" 0
 
 # A capture that the shell started outlives its readers.

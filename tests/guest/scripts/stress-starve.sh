@@ -12,10 +12,11 @@ put 0 /sys/kernel/debug/fail_page_alloc/min-order
 dmesg -n 3
 
 # Most of a load's allocations are one of a few, repeated for each file and each page of code.
-starve load "$(size 101 1)"
+# They are the same however counters are held.
+starve load "$([ "$HOLDING" = direct ] && size 101 1 || echo 101)"
 load_with_irq
 count cnt0 0
-count ccnt
+count cnt1 0
 ! can_overflow || put 700 "${E}_cnt0/count"
 put 100 $G/tick
 put 1 $G/on_switch

@@ -5,7 +5,7 @@
 . /host/scripts/stress-lib.sh
 load
 count cnt0 0
-count ccnt
+count_cycles
 ways='stop divide reset disable retype zero everything'
 [ "$(cat "$G/pmus/$PMU/modes")" = all ] || ways="$ways filter"
 
@@ -16,7 +16,7 @@ for how in $ways; do
 	kept=$(truth)
 	meddle spoil "$how"
 	add 7
-	partial ccnt tampered >/dev/null
+	! has_icount || partial ccnt tampered >/dev/null
 	before=$(partial cnt0 tampered)
 	between "the partial total after '$how'" "$before" "$kept" "$(truth)"
 	between "gaps after '$how'" "$(stat_of gaps)" 1 100

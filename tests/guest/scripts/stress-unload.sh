@@ -7,7 +7,7 @@ in_use() { ! rmmod gharial 2>/dev/null || fail "rmmod went ahead with $1"; }
 everything() {
 	load_with_irq
 	count cnt0 0
-	count ccnt
+	count_cycles
 	! can_overflow || put 700 "${E}_cnt0/count"
 	put 500 $G/tick
 	put 1 $G/on_switch

@@ -9,7 +9,7 @@ count ccnt
 hundredths() { sed 's/ .*//; s/\.//; s/^0*//' /proc/uptime; }
 
 # Under --icount there is one CPU, and it idles. Otherwise the first is busy and the second idles.
-[ "$(nproc)" = 1 ] || taskset 1 spin 1000000000000000 &
+has_icount || taskset 1 spin 1000000000000000 &
 for tick in 0 1; do
 	put $tick $G/tick
 	before=$(hundredths)
@@ -38,7 +38,7 @@ partial cnt0 tampered >/dev/null
 stop
 
 # So is a counter that is set up to overflow soon, if the time between checks can be relied on.
-[ "$(nproc)" = 1 ] || exit 0
+has_icount || exit 0
 for event in 0x11 0; do
 	count cnt0 $event
 	start

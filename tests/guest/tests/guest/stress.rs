@@ -26,10 +26,17 @@ fn stress(vm: Vm, parts: &str) {
 fn passes_every_checker(vm: Vm) {
     stress(
         vm.with(["--kernel", "debug"]),
-        "user power hotplug tamper perf ring storm flood unload starve chaos",
+        "user power hotplug tamper ring storm flood unload starve chaos",
     );
 }
 on_boards!(passes_every_checker: both);
+
+/// Only with `--icount` does QEMU count reliably beside cycles.
+fn keeps_count_beside_cycles(vm: Vm) {
+    let vm = vm.with(["--kernel", "debug", "--icount", "--smp", "2"]);
+    stress(vm, "power tamper perf");
+}
+on_boards!(keeps_count_beside_cycles: both);
 
 #[test]
 fn outlives_a_bad_overflow_line() {
