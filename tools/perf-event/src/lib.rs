@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-//! The part of `<linux/perf_event.h>` that the command and its benchmark use.
+//! The part of `<linux/perf_event.h>` that the command and its tests use.
 //!
 //! `perf-event-open-sys` has no bindings for 32-bit ARM.
 

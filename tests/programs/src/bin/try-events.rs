@@ -6,28 +6,12 @@
 //! Each line in gives one out: `refused: WHY`, or `COUNTS | REGISTERS | REGISTERS AFTERWARDS`.
 //! An event may end in `:user` or `:kernel`.
 
-use gharial_test_programs::board;
-
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::{FromRawFd, RawFd};
 
-/// The first version of `perf_event_attr`.
-#[derive(Default)]
-#[repr(C)]
-struct Attributes {
-    kind: u32,
-    size: u32,
-    config: u64,
-    unused: [u64; 3],
-    flags: u64,
-    rest: [u64; 2],
-}
-
-const PERF_TYPE_RAW: u32 = 4;
-const PINNED: u64 = 1 << 2;
-const EXCLUDE_USER: u64 = 1 << 4;
-const EXCLUDE_KERNEL: u64 = 1 << 5;
+use gharial_perf_event::flags::{EXCLUDE_KERNEL, EXCLUDE_USER, PINNED};
+use gharial_perf_event::{kind, Attributes};
+use gharial_test_programs::board;
 
 type Outcome = Result<(Vec<String>, String), String>;
 
@@ -38,8 +22,7 @@ fn work() -> String {
 
 fn open(code: &str, mode: &str) -> io::Result<File> {
     let attributes = Attributes {
-        kind: PERF_TYPE_RAW,
-        size: size_of::<Attributes>() as u32,
+        kind: kind::RAW,
         config: u64::from_str_radix(code.trim_start_matches("0x"), 16).unwrap(),
         flags: match mode {
             "user" => PINNED | EXCLUDE_KERNEL,
@@ -48,13 +31,7 @@ fn open(code: &str, mode: &str) -> io::Result<File> {
         },
         ..Default::default()
     };
-    // SAFETY: The attributes have the size that they state, and the descriptor is new.
-    unsafe {
-        match libc::syscall(libc::SYS_perf_event_open, &attributes, -1, 0, -1, 0) {
-            -1 => Err(io::Error::last_os_error()),
-            descriptor => Ok(File::from_raw_fd(descriptor as RawFd)),
-        }
-    }
+    attributes.open(0, None)
 }
 
 fn with_perf(events: &[(&str, &str)]) -> Outcome {

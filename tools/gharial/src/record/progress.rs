@@ -75,7 +75,8 @@ impl Progress {
             ),
             (
                 throttled,
-                "overflows not sampled (they came too fast; raise -c)".into(),
+                "overflows not sampled (raise -c; if that does not help, check the interrupt)"
+                    .into(),
             ),
             (
                 gaps,

@@ -102,7 +102,7 @@ impl Source<'_> {
             (self.total(|s| s.skipped), "ticks were skipped"),
             (
                 self.total(|s| s.throttled),
-                "overflows were not sampled, to end an interrupt storm",
+                "overflows were not sampled: there was an interrupt storm, or no interrupt",
             ),
         ]
         .into_iter()
