@@ -370,7 +370,7 @@ pub struct Layout {
     pub lost: u32,
     /// Ticks that were not sampled.
     pub skipped: u32,
-    /// Overflows that were not sampled, to end an interrupt storm.
+    /// Overflows that were not sampled, to end an interrupt storm or for want of an interrupt.
     pub throttled: u32,
 }
 
