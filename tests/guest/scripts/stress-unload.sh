@@ -31,7 +31,8 @@ exec 3<&- 4>&- 5<&- 6<&-
 
 # Others keep using the files meanwhile.
 until [ -e enough ]; do
-	cat $G/stats $G/events/*_cnt0/value $G/pmus/*/holding || usleep 100000
+	cat $G/stats $G/events/*_cnt0/value $G/pmus/*/holding || true
+	usleep 100000
 done >/dev/null 2>&1 &
 pest=$!
 cycle() {
