@@ -10,6 +10,8 @@
  *   hold=MS     keeps interrupts off
  *   jam=1       holds up interrupt 30, that of the timer which Linux leaves alone; 0 lets go
  *
+ * With fuse=N, the Nth allocation fails once the next module has been linked.
+ *
  * It also gives the board a suspend to RAM that scrambles the PMU, and wakes it from s2idle.
  */
 #include <linux/cpu.h>
@@ -243,6 +245,21 @@ module_param_call(idle, idle, NULL, NULL, 0200);
 module_param_call(hold, act, NULL, hold, 0200);
 module_param_call(jam, act, NULL, jam, 0200);
 
+static unsigned int fuse;
+module_param(fuse, uint, 0200);
+
+/* No sooner: arm's module_finalize() oopses for any module if an unwind table cannot be had. */
+static int light_fuse(struct notifier_block *block, unsigned long state, void *module)
+{
+#ifdef CONFIG_FAULT_INJECTION
+	if (state == MODULE_STATE_COMING)
+		current->fail_nth = xchg(&fuse, 0);
+#endif
+	return NOTIFY_OK;
+}
+
+static struct notifier_block lighter = { .notifier_call = light_fuse };
+
 #ifdef CONFIG_SUSPEND
 static int lose_power(suspend_state_t state)
 {
@@ -287,6 +304,7 @@ static int __init meddle_init(void)
 	suspend_set_ops(&suspend);
 	register_pm_notifier(&waker);
 #endif
+	register_module_notifier(&lighter);
 	return cpu_pm_register_notifier(&denier);
 }
 

@@ -11,7 +11,7 @@ put 0 /sys/kernel/debug/fail_page_alloc/min-order
 # Linux prints a trace when vmalloc fails. A real warning still panics.
 dmesg -n 3
 
-# Most of a load's allocations are one of a few, repeated for each file and each page of code.
+# Most of a load's allocations are one of a few, repeated for each file.
 # They are the same however counters are held.
 starve load "$([ "$HOLDING" = direct ] && size 101 1 || echo 101)"
 load_with_irq

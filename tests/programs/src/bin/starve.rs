@@ -12,12 +12,14 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use device::{from_files, text, Device, FILES};
+use device::{from_files, text, Device, FILES, MEDDLE};
 use gharial_capture::abi::{flags, ioctl};
 
 /// The countdown to a task's failing allocation.
 struct Fuse {
     file: File,
+    /// Where it is set, if not in `file`.
+    lighter: Option<File>,
     stride: usize,
 }
 
@@ -26,7 +28,20 @@ impl Fuse {
         let mut options = File::options();
         let file = options.read(true).write(true).open(task.join("fail-nth"));
         let file = file.unwrap();
-        Self { file, stride }
+        Self {
+            file,
+            lighter: None,
+            stride,
+        }
+    }
+
+    /// This task's, from when the kernel has linked a module.
+    fn of_loading(stride: usize) -> Self {
+        let lighter = File::options().write(true).open(format!("{MEDDLE}/fuse"));
+        Self {
+            lighter: Some(lighter.unwrap()),
+            ..Self::new(Path::new("/proc/self"), stride)
+        }
     }
 
     /// That of the thread in which a CPU's hotplug callbacks run.
@@ -47,7 +62,8 @@ impl Fuse {
         let mut failures = 0;
         for nth in (1..).step_by(self.stride) {
             let (countdown, mut left) = (nth.to_string(), [0; 16]);
-            self.file.write_at(countdown.as_bytes(), 0).unwrap();
+            let lighter = self.lighter.as_ref().unwrap_or(&self.file);
+            lighter.write_at(countdown.as_bytes(), 0).unwrap();
             let result = call();
             self.file.read_at(&mut left, 0).unwrap();
             self.file.write_at(b"0", 0).unwrap();
@@ -67,7 +83,7 @@ impl Fuse {
     }
 }
 
-fn load(own: &Fuse) {
+fn load(stride: usize) {
     let module = File::open("/gharial.ko").unwrap();
     // SAFETY: The calls read only the terminated strings.
     let insert = || match unsafe {
@@ -84,8 +100,8 @@ fn load(own: &Fuse) {
         }
         assert!(!Path::new(FILES).exists() && !Path::new("/dev/gharial").exists());
     };
-    own.each("load", insert, remove);
-    Fuse::of_cpu(0, own.stride).each("discovery", insert, remove);
+    Fuse::of_loading(stride).each("load", insert, remove);
+    Fuse::of_cpu(0, stride).each("discovery", insert, remove);
 }
 
 fn in_use(own: &Fuse) {
@@ -117,9 +133,9 @@ fn in_use(own: &Fuse) {
 
 fn main() {
     let words = Vec::from_iter(std::env::args().skip(1));
-    let own = Fuse::new(Path::new("/proc/self"), words[1].parse().unwrap());
+    let stride = words[1].parse().unwrap();
     match words[0].as_str() {
-        "load" => load(&own),
-        _ => in_use(&own),
+        "load" => load(stride),
+        _ => in_use(&Fuse::new(Path::new("/proc/self"), stride)),
     }
 }
