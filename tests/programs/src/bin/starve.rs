@@ -70,8 +70,12 @@ impl Fuse {
             let burnt = left[0] == b'0';
             if let Err(error) = &result {
                 assert!(burnt, "{what} failed with memory to spare: {error}");
-                let errno = error.raw_os_error();
-                assert_eq!(errno, Some(libc::ENOMEM), "{what}, allocation {nth}");
+                // Linux's module_add_driver() says EINVAL when it is out of memory.
+                let fitting = matches!(
+                    (error.raw_os_error(), what),
+                    (Some(libc::ENOMEM), _) | (Some(libc::EINVAL), "load")
+                );
+                assert!(fitting, "{what}, allocation {nth}: {error}");
                 failures += 1;
             }
             after(result.ok());
