@@ -113,10 +113,10 @@ impl Probes {
     fn register(wanted: u32) -> Result<Self> {
         let wants = |flag: u32| wanted & flag != 0;
         let mut probes = Self::default();
-        let mut spare = SPARE.lock();
+        let spare = SPARE.lock().take();
         if wants(flags::FOLLOW) {
             FOLLOWED.clear()?;
-            probes.followers = Some(match spare.take() {
+            probes.followers = Some(match spare {
                 Some(followers) => followers,
                 None => Followers {
                     _switch: Probe::on_switch::<Following>()?,
@@ -124,14 +124,13 @@ impl Probes {
                 },
             });
             FOLLOWING.store(1, Release);
+        } else {
+            if wants(flags::ON_SWITCH) {
+                probes.switch = Some(Probe::on_switch::<Triggers>()?);
+            }
+            // These would sample switches too. They go last, so that the tracepoint stays on.
+            drop(spare);
         }
-        // These would take a sample at each switch too.
-        let unwanted = spare.take();
-        drop(spare);
-        if wants(flags::ON_SWITCH) && !wants(flags::FOLLOW) {
-            probes.switch = Some(Probe::on_switch::<Triggers>()?);
-        }
-        drop(unwanted);
         if wants(flags::ON_IRQ) {
             probes.irq = Some(Probe::on_irq::<Triggers>()?);
         }
